@@ -1,0 +1,1 @@
+"""Tools for django CMS. The only package that imports it."""

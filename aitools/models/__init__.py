@@ -1,0 +1,34 @@
+from aitools.models import evaluation, memory, passages, tokens
+from aitools.models.agents import Agent, AgentGroupGrant, AgentUserGrant, Attachment, Example
+from aitools.models.calls import Call
+from aitools.models.conversations import Conversation, Message, Upload
+from aitools.models.prompts import SavedPrompt, Starter
+from aitools.models.quotas import Quota
+from aitools.models.runs import EventBatch, Run
+from aitools.models.tools import SyncMark, ToolGroup, ToolGroupGrant, ToolRecord, ToolUserGrant
+
+__all__ = [
+    "Agent",
+    "AgentGroupGrant",
+    "AgentUserGrant",
+    "Attachment",
+    "Call",
+    "Conversation",
+    "EventBatch",
+    "Example",
+    "Message",
+    "Quota",
+    "Run",
+    "SavedPrompt",
+    "Starter",
+    "SyncMark",
+    "ToolGroup",
+    "ToolGroupGrant",
+    "ToolRecord",
+    "ToolUserGrant",
+    "Upload",
+    "evaluation",
+    "memory",
+    "passages",
+    "tokens",
+]

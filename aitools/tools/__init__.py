@@ -1,0 +1,1 @@
+"""What a tool is: its base class, context, changes, schema checks and registry."""

@@ -1,0 +1,10 @@
+#!/usr/bin/env python
+"""Runs management commands on the example site."""
+
+import os
+
+from django.core.management import execute_from_command_line
+
+if __name__ == "__main__":
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "demo.settings")
+    execute_from_command_line()

@@ -1,0 +1,57 @@
+import os
+
+import pytest
+from django.contrib.auth import get_user_model
+from django.contrib.auth.models import Permission
+from django.core.cache import cache
+from hypothesis import settings as hypothesis_settings
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"In CI a skipped test is a failure: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def empty_cache():
+    cache.clear()
+
+
+@pytest.fixture
+def configure(settings):
+    """configure(MAX_STEPS=2) changes keys of the AITOOLS setting for one test."""
+
+    def change(**values):
+        settings.AITOOLS = {**settings.AITOOLS, **values}
+
+    return change
+
+
+@pytest.fixture
+def make_user(db):
+    """make_user("ann", "cms.change_page") is a staff member with the password "pw"."""
+
+    def make(name, *permissions, **fields):
+        user = get_user_model().objects.create_user(
+            name, password="pw", **{"is_staff": True, **fields}
+        )
+        for permission in permissions:
+            app, codename = permission.split(".")
+            user.user_permissions.add(
+                Permission.objects.get(content_type__app_label=app, codename=codename)
+            )
+        return user
+
+    return make
+
+
+@pytest.fixture
+def superuser(make_user):
+    return make_user("root", is_superuser=True)
