@@ -1,0 +1,1 @@
+"""The categories of djangocms-alias as a tree. They group chunks and stored templates."""
