@@ -1,0 +1,16 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  js.configs.recommended,
+  {
+    languageOptions: { globals: globals.browser },
+    rules: {
+      eqeqeq: "error",
+      "max-len": ["error", 100],
+      "no-eval": "error",
+      "no-var": "error",
+      "prefer-const": "error",
+    },
+  },
+];
