@@ -1,5 +1,6 @@
 """A conversation in a form that belongs to no API."""
 
+import base64
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +16,9 @@ class ToolDefinition:
 class Image:
     media_type: str
     data: bytes
+
+    def as_url(self) -> str:
+        return f"data:{self.media_type};base64,{base64.b64encode(self.data).decode()}"
 
 
 @dataclass(kw_only=True, slots=True)
