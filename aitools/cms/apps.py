@@ -1,5 +1,9 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
+
+from aitools.cms import checks
 
 
 class AIToolsCMSConfig(AppConfig):
@@ -7,3 +11,8 @@ class AIToolsCMSConfig(AppConfig):
     label = "aitools_cms"
     verbose_name = _("AI assistant: django CMS")
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        # With an app missing these imports would fail before the system check could say why.
+        if not checks.missing_apps():
+            import_module("aitools.cms.content.caches")

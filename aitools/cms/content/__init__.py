@@ -1,0 +1,1 @@
+"""What the content tools share: finding, rights, drafts, edits, history, caches and undo."""

@@ -1,0 +1,116 @@
+"""Turns the arguments of edit_resource and edit_chunk into edits."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from re import split
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from aitools.cms.content import markup
+from aitools.cms.content.documents import Document
+from aitools.cms.content.edits import FIELDS, Edit, block_edit, text_blocks, text_fields
+from aitools.cms.content.texts import as_html
+from aitools.exceptions import ToolError
+
+_MAX_SHOWN = 8
+
+Found = list[tuple[str, markup.Match]]
+
+
+def requested_edits(document: Document, arguments: dict[str, Any]) -> list[Edit]:
+    edits = [*_text_edits(document, arguments), *_field_edits(document, arguments)]
+    if not edits:
+        raise ToolError(_("Nothing to change was given. Give find and replace, or a new value."))
+    if len({edit.place for edit in edits}) < len(edits):
+        raise ToolError(_("find is in a field that this call also sets. Give only one of them."))
+    if not (edits := [edit for edit in edits if edit.before != edit.after]):
+        raise ToolError(_("Nothing would change: it already reads like that."))
+    return edits
+
+
+def _field_edits(document: Document, arguments: dict[str, Any]) -> Iterator[Edit]:
+    for name in FIELDS:
+        value = arguments.get(name)
+        # Models fill arguments that they do not need with "", and these two cannot be empty.
+        if value or (value == "" and name not in ("title", "slug")):
+            yield Edit(name, getattr(document.content, name) or "", value.strip())
+
+
+def _text_edits(document: Document, arguments: dict[str, Any]) -> Iterator[Edit]:
+    find, content, block = arguments.get("find"), arguments.get("content"), arguments.get("block")
+    if find and content:
+        raise ToolError(_("Give either find and replace, or content."))
+    if (find and "replace" not in arguments) or (arguments.get("replace") and not find):
+        raise ToolError(_("Give both find and replace."))
+    blocks = text_blocks(document)
+    if block and (find or content):
+        if block not in blocks:
+            raise ToolError(_("There is no such text block."), blocks=_list_blocks(blocks))
+        blocks = {block: blocks[block]}
+    if find:
+        fields = {} if block else text_fields(document)
+        yield _replacement(blocks, fields, find, arguments["replace"])
+    elif content and len(blocks) > 1:
+        message = _("There are several text blocks. Give the block to replace, or use append.")
+        raise ToolError(message, blocks=_list_blocks(blocks))
+    elif content and blocks:
+        yield block_edit(*blocks.popitem(), as_html(content))
+    elif content:
+        yield _addition(document, arguments.get("slot"), content)
+    if arguments.get("append"):
+        yield _addition(document, arguments.get("slot"), arguments["append"])
+
+
+def _addition(document: Document, slot: str | None, content: str) -> Edit:
+    main = "content" if "content" in document.slots else next(iter(document.slots), "")
+    edit = block_edit(f"{slot or main}:", None, as_html(content))
+    if not edit.after:
+        raise ToolError(_("The new text is empty.") + f" {edit.note}".rstrip())
+    return edit
+
+
+def _replacement(blocks: dict[str, str], fields: dict[str, str], find: str, replace: str) -> Edit:
+    found = next(filter(None, _searches(blocks, fields, find, replace)), None)
+    if not found:
+        message = _("The text to find is not there. Copy it exactly from the current text.")
+        raise ToolError(message, similar=_similar(blocks, find))
+    if len(found) > 1:
+        message = _("The text to find is there %d times. Add neighbouring words, or give block.")
+        shown = [{"block": place, "text": match.excerpt} for place, match in found[:_MAX_SHOWN]]
+        raise ToolError(message % len(found), candidates=shown)
+    place, match = found[0]
+    if place in fields:
+        return Edit(place, fields[place], markup.replace_matches(fields[place], [match]).strip())
+    return block_edit(place, blocks[place], markup.replace_matches(blocks[place], [match]))
+
+
+def _searches(
+    blocks: dict[str, str], fields: dict[str, str], find: str, replace: str
+) -> Iterator[Found]:
+    """Ever wider searches. A heading that repeats the title is thus not an ambiguity."""
+
+    def search(finder: Any, sources: dict[str, str], **options: bool) -> Found:
+        items = sources.items()
+        return [(at, each) for at, text in items for each in finder(text, find, replace, **options)]
+
+    with_tags = markup.has_tags(find) or markup.has_tags(replace)
+    for ignore_case in (False, True):
+        if with_tags:
+            yield search(markup.find_markup, blocks, ignore_case=ignore_case)
+        else:
+            yield search(markup.find_text, blocks, ignore_case=ignore_case)
+            yield search(markup.find_text, fields, ignore_case=ignore_case, is_html=False)
+            yield search(markup.find_links, blocks, ignore_case=ignore_case)
+
+
+def _similar(blocks: dict[str, str], find: str) -> list[str]:
+    texts = (markup.readable(body) for body in blocks.values())
+    sentences = [sentence[:200] for text in texts for sentence in split(r"(?<=[.!?]) ", text)]
+    words = [word.lower() for word in markup.search_words(find)]
+    likely = [each for each in sentences if any(word in each.lower() for word in words)]
+    return get_close_matches(find[:200], (likely or sentences)[:200], n=3, cutoff=0.1)
+
+
+def _list_blocks(blocks: dict[str, str]) -> dict[str, str]:
+    return {place: markup.readable(body)[:60] for place, body in list(blocks.items())[:40]}

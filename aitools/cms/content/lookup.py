@@ -1,0 +1,171 @@
+"""Finds the page or chunk that a person means, among those that the user may see."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
+from typing import Any
+from urllib.parse import unquote
+
+from cms.models import Page, PageContent, PageUrl
+from cms.utils.i18n import get_default_language_for_site, get_language_list
+from django.contrib.contenttypes.models import ContentType
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+from djangocms_alias.models import AliasContent
+from djangocms_text.models import Text
+
+from aitools.cms.content import rights
+from aitools.cms.content.documents import Document, current
+from aitools.cms.content.markup import search_words
+from aitools.cms.content.slugs import planned_path
+from aitools.exceptions import ToolError
+from aitools.tools.context import ToolContext
+
+MAX_CANDIDATES = 10
+# Enough for any name that is not hopelessly ambiguous.
+_MAX_ROWS = 200
+
+
+def get_language(requested: str | None, context: ToolContext) -> str:
+    """The language that a call asks for, else the one the user is working in."""
+    languages = get_language_list(context.site_id)
+    code = (requested or context.language).lower()
+    for candidate in (code, code.partition("-")[0]):
+        if candidate in languages:
+            return candidate
+    if requested:
+        raise ToolError(_("This site has no such language."), languages=languages)
+    return get_default_language_for_site(context.site_id)
+
+
+def visible_pages(context: ToolContext, exclude: Sequence[int] = ()) -> QuerySet:
+    """The current page contents that the user may see, outside the subtrees of `exclude`."""
+    contents = current(PageContent).filter(
+        rights.viewable(context), page__site=context.site_id, page__is_page_type=False
+    )
+    return contents.exclude(rights.within(Page.objects.filter(pk__in=exclude)))
+
+
+def visible_chunks(context: ToolContext) -> QuerySet:
+    contents = current(AliasContent).filter(Q(alias__site=None) | Q(alias__site=context.site_id))
+    return contents if rights.may_see_chunks(context.user) else contents.none()
+
+
+def containing(contents: QuerySet, text: str, fields: Iterable[str]) -> QuerySet:
+    """Those that have each word of the text in one of the fields or in a text plugin."""
+    content_type = ContentType.objects.get_for_model(contents.model)
+    texts = Text.objects.filter(placeholder__content_type=content_type)
+    for word in search_words(text) or [text.strip()]:
+        # A subquery: the join through placeholders and plugins is 200 times slower.
+        in_body = texts.filter(contains("body", word)).values("placeholder__object_id")
+        contents = contents.filter(
+            reduce(or_, (contains(field, word) for field in fields), Q(pk__in=in_body))
+        )
+    return contents
+
+
+def contains(field: str, text: str) -> Q:
+    # SQLite ignores the case of ASCII letters only, except in a regular expression.
+    if text.isascii():
+        return Q(**{f"{field}__icontains": text})
+    return Q(**{f"{field}__iregex": re.escape(text)})
+
+
+def equals(field: str, text: str) -> Q:
+    if text.isascii():
+        return Q(**{f"{field}__iexact": text})
+    return Q(**{f"{field}__iregex": f"^{re.escape(text)}$"})
+
+
+def find_page(
+    name: str | int, context: ToolContext, language: str | None = None, exclude: Sequence[int] = ()
+) -> Document:
+    """The page with this id, path or title. A hidden page is answered like a missing one."""
+    contents = visible_pages(context, exclude)
+    text = str(name).strip()
+    found = _by_id(contents, name, "cms.page", "page") or _pages_named(contents, text, context)
+    if not found:
+        similar = containing(contents, text, ["title"])
+        raise _not_found(_("There is no page “%s”.") % text[:100], similar)
+    return _choose(found, contents, text, language, context)
+
+
+def find_chunk(name: str | int, context: ToolContext, language: str | None = None) -> Document:
+    """The chunk with this name, static code or id."""
+    contents = visible_chunks(context)
+    text = str(name).strip()
+    named = equals("name", text) | equals("alias__static_code", text) | _has_id("alias", text)
+    found = _by_id(contents, name, "djangocms_alias.alias", "alias")
+    if not (found := found or list(contents.filter(named)[:_MAX_ROWS])):
+        raise _not_found(_("There is no chunk “%s”.") % text[:100], contents)
+    return _choose(found, contents, text, language, context)
+
+
+def _has_id(field: str, text: str) -> Q:
+    return Q(**{field: int(text)}) if re.fullmatch("[0-9]{1,9}", text) else rights.NOTHING
+
+
+def _by_id(contents: QuerySet, name: str | int, model: str, field: str) -> list[Any]:
+    """A number or "cms.page:5" is an id above all, so that every candidate can be named."""
+    if isinstance(name, str) and not name.startswith(f"{model}:"):
+        return []
+    return list(contents.filter(_has_id(field, str(name).removeprefix(f"{model}:"))))
+
+
+def _pages_named(contents: QuerySet, text: str, context: ToolContext) -> list[PageContent]:
+    found = _pages_at(contents, text, context)
+    if found and "/" in text:
+        return found
+    found += contents.filter(equals("title", text) | _has_id("page", text))[:_MAX_ROWS]
+    if found or not text:
+        return found
+    return list(contents.filter(equals("menu_title", text) | equals("slug", text))[:_MAX_ROWS])
+
+
+def _pages_at(contents: QuerySet, address: str, context: ToolContext) -> list[PageContent]:
+    path = unquote(re.sub(r"^https?://[^/]*|[?#].*", "", address)).strip("/")
+    prefix, __, rest = path.partition("/")
+    if prefix.lower() in get_language_list(context.site_id) and "/" in address:
+        contents, path = contents.filter(language=prefix.lower()), rest
+    if not path:
+        return list(contents.filter(page__is_home=True)) if "/" in address else []
+    urls = PageUrl.objects.filter(path__in={path, path.lower()}, site=context.site_id)
+    live = set(urls.values_list("page", "language"))
+    found = contents.filter(page__in=[page for page, __ in live])
+    if found := [each for each in found if (each.page_id, each.language) in live]:
+        return found
+    # A page that has never been published has no URL row.
+    drafts = contents.filter(slug=path.rpartition("/")[2].lower())[:MAX_CANDIDATES]
+    return [each for each in drafts if planned_path(each).lower() == path.lower()]
+
+
+def _choose(
+    found: list[Any], contents: QuerySet, text: str, language: str | None, context: ToolContext
+) -> Document:
+    wanted = get_language(language, context)
+    documents = [Document(content) for content in found]
+    documents = [each for each in documents if each.language == wanted] or documents
+    owners = {each.target: each for each in reversed(documents)}
+    if len(owners) > 1:
+        message = _("“%s” fits several. Give the id of one, as a number.") % text[:100]
+        candidates = [_candidate(each) for each in list(owners.values())[:MAX_CANDIDATES]]
+        raise ToolError(message, candidates=candidates)
+    document = documents[0]
+    if not language or document.language == wanted:
+        return document
+    translations = contents.filter(**{"page" if document.is_page else "alias": document.owner})
+    if content := translations.filter(language=wanted).first():
+        return Document(content)
+    message = _("“%s” does not exist in that language.") % document.title
+    raise ToolError(message, languages=sorted(translations.values_list("language", flat=True)))
+
+
+def _candidate(document: Document) -> dict[str, Any]:
+    path = {"path": f"/{planned_path(document.content)}"} if document.is_page else {}
+    return {**document.summary(), **path}
+
+
+def _not_found(message: str, similar: QuerySet) -> ToolError:
+    titles = list(dict.fromkeys(Document(each).title for each in similar[:MAX_CANDIDATES]))
+    return ToolError(message, similar=titles) if titles else ToolError(message)

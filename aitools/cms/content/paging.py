@@ -1,0 +1,45 @@
+"""The limits on what one call reads and writes."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from aitools.conf import get_settings
+from aitools.exceptions import ToolError
+
+PAGE_SIZE = 20
+MAX_BATCH = 50
+OFFSET = {"type": "integer", "minimum": 0, "maximum": 1_000_000}
+
+
+def size_of(value: Any) -> int:
+    return len(json.dumps(value, ensure_ascii=False))
+
+
+def result_budget() -> int:
+    """Characters for the items of a result, short of where the core would cut it."""
+    return get_settings().MAX_RESULT_SIZE * 9 // 10
+
+
+def paged(
+    rows: Any, arguments: dict[str, Any], describe: Callable[[list[Any]], list[Any]]
+) -> dict[str, Any]:
+    """One page of the rows from the `offset` argument, and where the next one starts."""
+    offset = int(arguments.get("offset", 0))
+    found = list(rows[offset : offset + PAGE_SIZE + 1])
+    results = describe(found[:PAGE_SIZE])
+    while len(results) > 1 and size_of(results) > result_budget():
+        results.pop()
+    if len(results) == len(found):
+        return {"results": results}
+    return {"results": results, "more": True, "next_offset": offset + len(results)}
+
+
+def check_batch(items: Sequence[Any]) -> None:
+    if not items:
+        raise ToolError(_("The list is empty. Give at least one item."))
+    if len(items) > MAX_BATCH:
+        message = _("That is %(count)d items. Split them into calls of at most %(limit)d.")
+        raise ToolError(message % {"count": len(items), "limit": MAX_BATCH})

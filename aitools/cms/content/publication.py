@@ -1,0 +1,156 @@
+"""Takes a version live or offline, and back."""
+
+from typing import Any
+
+from cms.models import PageUrl
+from django.db import IntegrityError
+from django.utils.translation import gettext as _
+from djangocms_versioning.constants import DRAFT, PUBLISHED
+
+from aitools.cms.content import history
+from aitools.cms.content.documents import Document
+from aitools.cms.content.rights import fresh_user
+from aitools.cms.content.slugs import planned_path
+from aitools.cms.content.snapshots import differences, fingerprint
+from aitools.exceptions import Conflict, Denied, ToolError
+from aitools.tools.change import Change
+from aitools.tools.context import ToolContext
+
+
+def may_publish(document: Document, context: ToolContext) -> bool:
+    return document.version.has_publish_permission(fresh_user(context))
+
+
+def check_publish(document: Document, context: ToolContext) -> None:
+    if not may_publish(document, context):
+        raise Denied(_("You may not publish %s.") % document.label)
+    if document.state == DRAFT:
+        document.require(document.version.check_publish, context)
+    else:
+        document.require_editable(context)
+    if document.is_page and not document.owner.is_home:
+        page, path = document.owner, planned_path(document.content)
+        urls = PageUrl.objects.filter(site=page.site_id, language=document.language, path=path)
+        if urls.exclude(page=page).exists():
+            raise _address_taken(document)
+
+
+def pending_changes(document: Document, context: ToolContext) -> list[Change]:
+    """All that publishing would show to visitors, whoever wrote it."""
+    if document.state == PUBLISHED:
+        return []
+    author = document.version.created_by
+    note = "" if author.pk == context.user.pk else _("From a draft that %s began.") % author
+    return list(differences(document.live(), document, live=True, note=note, url=document.url))
+
+
+def publish_notice(document: Document, **extra: Any) -> Change:
+    note = _("Published: visitors see this version.")
+    parent = document.owner.parent if document.is_page else None
+    if parent and document.owner.get_path_for_slug("-", document.language) is None:
+        note = _("Published, but visitors reach it only once the page above it is published.")
+    return _notice(document, note, **extra)
+
+
+def unpublish_notice(document: Document, **extra: Any) -> Change:
+    note = _("Unpublished: visitors no longer see it.")
+    if document.is_page and document.owner.numchild and not document.owner.is_home:
+        note = _("Unpublished: visitors no longer see it, nor the pages below it.")
+    return _notice(document, note, **extra)
+
+
+def publish(document: Document, context: ToolContext) -> Document:
+    """Publish the current version, and record a notice from which that can be undone."""
+    previous = document.live()
+    published = _go_live(document, context)
+    undo = _undo_data("publish", published, previous=previous.content.pk if previous else None)
+    context.record(publish_notice(published, undo_data=undo))
+    return published
+
+
+def unpublish(live: Document, context: ToolContext) -> Document:
+    undo = _undo_data("unpublish", live, content=live.content.pk)
+    _go_offline(live, context)
+    document = live.reload()
+    context.record(unpublish_notice(document, undo_data=undo))
+    return document
+
+
+def undo_publish(change: Change, context: ToolContext) -> None:
+    """What was live before is live again, and what was published is a draft again."""
+    document = Document.lock(change.target, change.undo_data["language"])
+    live = document.live()
+    if not live or fingerprint(live) != change.undo_data["fingerprint"]:
+        raise Conflict(_("%s has been published or unpublished since.") % document.label)
+    if change.undo_data["previous"] is None:
+        _go_offline(live, context)
+        context.record(unpublish_notice(live.reload()))
+    else:
+        _require_no_other_draft(document, live)
+        previous = _stored_version(document, change.undo_data["previous"])
+        previous.require_editable(context)
+        restored = _go_live(previous.copy(context), context)
+        for difference in differences(live, restored, live=True, url=restored.url):
+            context.record(difference)
+        context.record(publish_notice(restored))
+    if (latest := document.reload()).state != DRAFT:
+        latest.require_editable(context)
+        history.log_version(live.copy(context), context, _("Made a draft again"))
+
+
+def undo_unpublish(change: Change, context: ToolContext) -> None:
+    document = Document.lock(change.target, change.undo_data["language"])
+    if document.live():
+        raise Conflict(_("%s has been published since.") % document.label)
+    offline = _stored_version(document, change.undo_data["content"])
+    if document.state != DRAFT and fingerprint(document) != change.undo_data["fingerprint"]:
+        raise Conflict(_("%s has been changed since.") % document.label)
+    _require_no_other_draft(document, offline)
+    offline.require_editable(context)
+    context.record(publish_notice(_go_live(offline.copy(context), context)))
+
+
+def _go_live(document: Document, context: ToolContext) -> Document:
+    check_publish(document, context)
+    draft = document if document.state == DRAFT else document.open_draft(context)
+    draft.require(draft.version.check_publish, context)
+    try:
+        draft.version.publish(context.user)
+    except IntegrityError:
+        raise _address_taken(draft) from None
+    history.log_version(draft, context, _("Published"))
+    return draft.reload()
+
+
+def _go_offline(live: Document, context: ToolContext) -> None:
+    live.require(live.version.check_unpublish, context)
+    live.version.unpublish(context.user)
+    history.log_version(live, context, _("Unpublished"))
+
+
+def _require_no_other_draft(document: Document, same_as: Document) -> None:
+    # Versioning brings a version back only by way of a new draft, and there can be just one.
+    if document.state == DRAFT and fingerprint(document) != fingerprint(same_as):
+        message = _("%(document)s has a draft by %(author)s, which this would displace.")
+        author = document.version.created_by
+        raise Conflict(message % {"document": document.label, "author": author})
+
+
+def _stored_version(document: Document, content_id: int) -> Document:
+    if content := document.siblings().filter(pk=content_id).first():
+        return Document(content)
+    raise Conflict(_("The earlier version of %s has been deleted.") % document.label)
+
+
+def _undo_data(kind: str, document: Document, **more: Any) -> dict[str, Any]:
+    state = {"language": document.language, "fingerprint": fingerprint(document)}
+    return {"version": 1, "kind": kind, **state, **more}
+
+
+def _notice(document: Document, note: str, **extra: Any) -> Change:
+    place = {"label": document.label, "target": document.target, "url": document.url}
+    return Change(**place, note=note, live=True, **extra)
+
+
+def _address_taken(document: Document) -> ToolError:
+    return ToolError(_("Another page has the address of %s. Change its slug.") % document.label)
