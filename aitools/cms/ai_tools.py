@@ -2,8 +2,14 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from aitools.cms import publishing
+from aitools.cms.chunks.create import CreateChunk
+from aitools.cms.chunks.edit import EditChunk
+from aitools.cms.chunks.read import GetChunks
+from aitools.cms.replacing.tool import ReplaceText
 from aitools.cms.resources.create import CreateResource
 from aitools.cms.resources.edit import EditResource
+from aitools.cms.resources.move import MoveResource
 from aitools.cms.resources.read import GetResourceDetail, GetResources
 from aitools.signals import register_tools
 from aitools.tools.base import Tool
@@ -16,4 +22,13 @@ def content_tools(sender: Any, **kwargs: Any) -> list[type[Tool]]:
         GetResourceDetail,
         CreateResource,
         EditResource,
+        GetChunks,
+        CreateChunk,
+        EditChunk,
+        ReplaceText,
+        MoveResource,
+        publishing.PublishResource,
+        publishing.PublishChunk,
+        publishing.UnpublishResource,
+        publishing.UnpublishChunk,
     ]

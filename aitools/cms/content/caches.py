@@ -23,21 +23,19 @@ from aitools.tools.change import Change, resolve_reference
 
 def clear_for_changes(changes: Iterable[Change]) -> None:
     """Drafts are not cached, so only the changes that are live count."""
-    for target in {change.target for change in changes if change.live}:
-        if isinstance(owner := resolve_reference(target), Page | Alias):
-            clear_for(owner)
+    owners = map(resolve_reference, {change.target for change in changes if change.live})
+    if stale := [owner for owner in owners if isinstance(owner, Page | Alias)]:
+        clear_for(stale)
 
 
-def clear_for(owner: Page | Alias) -> None:
-    if isinstance(owner, Page):
-        menu_pool.clear(site_id=owner.site_id)
-        # A text resolves its links to pages when it is rendered.
-        linking = Text.objects.filter(body__contains=f'"cms.page:{owner.pk}"')
-        stale = _placeholders_of(PageContent.objects.filter(page=owner))
-        stale |= set(linking.values_list("placeholder", "language"))
-    else:
-        stale = _placeholders_of(AliasContent.objects.filter(alias=owner))
-        stale |= _holders_of({owner.pk})
+def clear_for(owners: list[Page | Alias]) -> None:
+    pages = [owner for owner in owners if isinstance(owner, Page)]
+    aliases = {owner.pk for owner in owners if isinstance(owner, Alias)}
+    stale = _placeholders_of(PageContent.objects.filter(page__in=pages))
+    stale |= _placeholders_of(AliasContent.objects.filter(alias__in=aliases))
+    stale |= _holders_of(aliases) | _linking_to(pages)
+    for site_id in {page.site_id for page in pages}:
+        menu_pool.clear(site_id=site_id)
     site_ids = list(Site.objects.values_list("pk", flat=True))
     for placeholder_id, language in _with_holders(stale):
         for site_id in site_ids:
@@ -51,7 +49,7 @@ def _clear_when_published_by_hand(operation: str, obj: Any, **kwargs: Any) -> No
     if operation != OPERATION_PUBLISH or is_assisting():
         return
     if AssistedVersion.objects.filter(version=obj.pk, clear_cache=True).exists():
-        transaction.on_commit(partial(clear_for, obj.grouper), robust=True)
+        transaction.on_commit(partial(clear_for, [obj.grouper]), robust=True)
 
 
 def _placeholders_of(contents: Any) -> set[tuple[int, str]]:
@@ -61,6 +59,16 @@ def _placeholders_of(contents: Any) -> set[tuple[int, str]]:
 def _holders_of(alias_ids: set[int]) -> set[tuple[int, str]]:
     plugins = AliasPlugin.objects.filter(alias__in=alias_ids)
     return set(plugins.values_list("placeholder", "language"))
+
+
+def _linking_to(pages: list[Page]) -> set[tuple[int, str]]:
+    """A text resolves its links to pages when it is rendered."""
+    if not pages:
+        return set()
+    ids = "|".join(str(page.pk) for page in pages)
+    texts = Text.objects.filter(body__contains='"cms.page:')
+    linking = texts.filter(body__regex=f'"cms.page:({ids})"')
+    return set(linking.values_list("placeholder", "language"))
 
 
 def _with_holders(stale: set[tuple[int, str]]) -> set[tuple[int, str]]:

@@ -95,11 +95,14 @@ def find_chunk(name: str | int, context: ToolContext, language: str | None = Non
     """The chunk with this name, static code or id."""
     contents = visible_chunks(context)
     text = str(name).strip()
-    named = equals("name", text) | equals("alias__static_code", text) | _has_id("alias", text)
     found = _by_id(contents, name, "djangocms_alias.alias", "alias")
-    if not (found := found or list(contents.filter(named)[:_MAX_ROWS])):
+    if not (found := found or list(contents.filter(chunks_named(text))[:_MAX_ROWS])):
         raise _not_found(_("There is no chunk “%s”.") % text[:100], contents)
     return _choose(found, contents, text, language, context)
+
+
+def chunks_named(text: str) -> Q:
+    return equals("name", text) | equals("alias__static_code", text) | _has_id("alias", text)
 
 
 def _has_id(field: str, text: str) -> Q:

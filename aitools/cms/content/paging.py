@@ -1,7 +1,8 @@
 """The limits on what one call reads and writes."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -43,3 +44,12 @@ def check_batch(items: Sequence[Any]) -> None:
     if len(items) > MAX_BATCH:
         message = _("That is %(count)d items. Split them into calls of at most %(limit)d.")
         raise ToolError(message % {"count": len(items), "limit": MAX_BATCH})
+
+
+@contextmanager
+def naming_item(name: str) -> Iterator[None]:
+    """Makes an error say which item of a batch it is about."""
+    try:
+        yield
+    except ToolError as error:
+        raise type(error)(f"“{name[:60]}”: {error}", **error.details) from None

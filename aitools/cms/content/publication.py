@@ -1,5 +1,6 @@
 """Takes a version live or offline, and back."""
 
+from dataclasses import replace
 from typing import Any
 
 from cms.models import PageUrl
@@ -60,9 +61,16 @@ def unpublish_notice(document: Document, **extra: Any) -> Change:
 
 
 def publish(document: Document, context: ToolContext) -> Document:
-    """Publish the current version, and record a notice from which that can be undone."""
+    """Publish the current version, and record all that went live."""
+    return publish_with(pending_changes(document, context), document, context)
+
+
+def publish_with(pending: list[Change], document: Document, context: ToolContext) -> Document:
+    """Publish, and record `pending` and a notice from which it can all be undone."""
     previous = document.live()
     published = _go_live(document, context)
+    for change in pending:
+        context.record(replace(change, url=published.url))
     undo = _undo_data("publish", published, previous=previous.content.pk if previous else None)
     context.record(publish_notice(published, undo_data=undo))
     return published

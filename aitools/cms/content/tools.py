@@ -1,7 +1,6 @@
 """Base classes of the content tools."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from cms.models import Page
@@ -120,13 +119,8 @@ class DraftTool(WriteTool):
         if not self.publishes(document, context):
             return write_edits(document, edits, context)
         pending = publication.pending_changes(document, context)
-        first = len(context.changes)
         draft = write_edits(document, edits, context, live=True)
-        for change in pending:
-            context.record(change)
-        published = publication.publish(draft, context)
-        context.changes[first:] = [replace(c, url=published.url) for c in context.changes[first:]]
-        return published
+        return publication.publish_with(pending, draft, context)
 
 
 class EditTool(DraftTool):

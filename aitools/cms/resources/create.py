@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy
 
 from aitools.cms.content import edits, history, lookup, rights, slugs, texts
 from aitools.cms.content.documents import Document, language_name
-from aitools.cms.content.paging import check_batch
+from aitools.cms.content.paging import check_batch, naming_item
 from aitools.cms.content.removal import creation_undo_data
 from aitools.cms.content.tools import NAME, STRING, WriteTool, list_of, schema
 from aitools.exceptions import Denied, ToolError
@@ -99,10 +99,8 @@ def _plan(arguments: dict[str, Any], context: ToolContext) -> list[NewPage]:
     language = lookup.get_language(arguments.get("language"), context)
     planned: list[NewPage] = []
     for item in arguments["resources"]:
-        try:
+        with naming_item(item["title"]):
             planned.append(_plan_page(item, language, planned, context))
-        except ToolError as error:
-            raise type(error)(f"{item['title'][:60]}: {error}", **error.details) from None
     return planned
 
 

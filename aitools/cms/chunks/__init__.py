@@ -1,0 +1,1 @@
+"""The tools for chunks, which are the aliases of djangocms-alias."""

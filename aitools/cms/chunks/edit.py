@@ -1,0 +1,33 @@
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+from aitools.cms.chunks.usage import Usage
+from aitools.cms.content.documents import Document
+from aitools.cms.content.lookup import find_chunk
+from aitools.cms.content.tools import NAME, STRING, EditTool, schema
+from aitools.tools.context import ToolContext
+
+
+class EditChunk(EditTool):
+    name = "edit_chunk"
+    description = _("Changes the text in the draft of a chunk (alias).")
+    prompt = (
+        "Change a chunk's draft. To change words, give find (text that occurs once) and replace. "
+        "content (HTML) overwrites one whole text block; append (HTML) adds one."
+    )
+    parameters = schema(
+        "name",
+        name=NAME,
+        **dict.fromkeys(["find", "replace", "content", "block", "append", "language"], STRING),
+    )
+    permissions = ["djangocms_alias.change_aliascontent"]
+    activity_label = _("Changing the chunk…")
+    done_label = _("Changed the chunk")
+
+    def find_document(self, arguments: dict[str, Any], context: ToolContext) -> Document:
+        return find_chunk(arguments["name"], context, arguments.get("language"))
+
+    def write(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
+        used_in = Usage(context).of(self.find_document(arguments, context).owner)
+        return {**super().write(arguments, context), "used_in": used_in}

@@ -1,0 +1,1 @@
+"""replace_text: one replacement across pages and chunks."""

@@ -1,0 +1,147 @@
+"""Finds every place that holds a text, and tells those that can be changed from the rest."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import and_, or_
+from typing import Any
+
+from cms.models import CMSPlugin, PageContent
+from cms.plugin_pool import plugin_pool
+from django.contrib.contenttypes.models import ContentType
+from django.db.models import CharField, JSONField, Q, QuerySet, TextField
+from django.utils.translation import gettext as _
+from djangocms_text.models import AbstractText
+
+from aitools.cms.content import edits, markup
+from aitools.cms.content.documents import Document
+from aitools.cms.content.lookup import contains
+from aitools.cms.content.snapshots import plugin_fields
+from aitools.cms.content.texts import is_text
+from aitools.exceptions import ToolError
+from aitools.tools.context import ToolContext
+
+MAX_PLACES = 500
+
+
+@dataclass(frozen=True)
+class Replacement:
+    find: str
+    replace: str
+    ignore_case: bool = False
+
+    def matches(self, text: str, *, is_html: bool) -> list[markup.Match]:
+        terms, case = (text, self.find, self.replace), self.ignore_case
+        found = markup.find_text(*terms, is_html=is_html, ignore_case=case)
+        if is_html:
+            found += markup.find_links(*terms, ignore_case=case)
+        return [match for match in found if markup.changes(text, match)]
+
+    def might_be_in(self, fields: Iterable[str]) -> Q:
+        """A filter that is cheap, and lets through more than really matches."""
+        words = markup.search_words(self.find)
+        conditions = []
+        for name in fields:
+            has_words = reduce(and_, (contains(name, word) for word in words), Q(pk__isnull=False))
+            # A soft hyphen hides a word from SQL.
+            conditions.append(has_words | contains(name, "\xad"))
+        return reduce(or_, conditions)
+
+
+@dataclass(frozen=True)
+class Hit:
+    """The matches in one field or text block."""
+
+    place: str
+    text: str
+    matches: list[markup.Match]
+
+    def edit(self, matches: Iterable[markup.Match]) -> edits.Edit:
+        after = markup.replace_matches(self.text, matches)
+        if self.place in edits.FIELDS:
+            return edits.Edit(self.place, self.text, after)
+        return edits.block_edit(self.place, self.text, after)
+
+
+@dataclass
+class Survey:
+    replacement: Replacement
+    context: ToolContext
+    hits: list[tuple[Document, list[Hit]]] = field(default_factory=list)
+    skipped: list[tuple[Document, str]] = field(default_factory=list)
+    """Each with the reason."""
+    places: int = 0
+
+    def search(self, contents: QuerySet) -> None:
+        for content_id in sorted(self._candidates(contents)):
+            self._examine(Document(contents.get(pk=content_id)))
+            if self.places > MAX_PLACES:
+                message = _(
+                    "That text is in more than %d places. Split the job: give parent for one "
+                    "part of the site at a time, or a language, or a longer text to find."
+                )
+                raise ToolError(message % MAX_PLACES)
+
+    def _candidates(self, contents: QuerySet) -> set[int]:
+        """In a query for each kind of plugin, so that only pages with a match are loaded."""
+        found: set[int] = set()
+        if contents.model is PageContent:
+            found |= self._matching(contents, "pk", edits.TEXT_FIELDS, is_html=False)
+        for model, fields in _searchable_plugins().items():
+            plugins = model.objects.filter(
+                placeholder__content_type=ContentType.objects.get_for_model(contents.model),
+                placeholder__object_id__in=contents.values("pk"),
+            )
+            is_html = issubclass(model, AbstractText)
+            found |= self._matching(plugins, "placeholder__object_id", fields, is_html=is_html)
+        return found
+
+    def _matching(
+        self, rows: QuerySet, key: str, fields: Iterable[str], *, is_html: bool
+    ) -> set[int]:
+        rows = rows.filter(self.replacement.might_be_in(fields)).order_by()
+        return {
+            pk
+            for pk, *values in rows.values_list(key, *fields).iterator()
+            if any(self.replacement.matches(str(each), is_html=is_html) for each in values if each)
+        }
+
+    def _examine(self, document: Document) -> None:
+        reasons, allowed = list(self._in_other_plugins(document)), []
+        for place, text in (edits.text_fields(document) | edits.text_blocks(document)).items():
+            if matches := self.replacement.matches(text, is_html=place not in edits.FIELDS):
+                hit = Hit(place, text, matches)
+                try:
+                    edits.check_edits(document, [hit.edit(matches)], self.context)
+                except ToolError as error:
+                    reasons.append(str(error).removeprefix(f"{document.label}: "))
+                else:
+                    allowed.append(hit)
+                    self.places += len(matches)
+        if allowed:
+            self.hits.append((document, allowed))
+        if reasons:
+            self.skipped.append((document, " ".join(dict.fromkeys(reasons))))
+
+    def _in_other_plugins(self, document: Document) -> Iterator[str]:
+        for address, plugin in document.plugins.items():
+            if is_text(plugin):
+                continue
+            searched = _text_fields(type(plugin))
+            for name, text in plugin_fields(plugin).items():
+                if name in searched and self.replacement.matches(text, is_html=False):
+                    names = {"field": name, "plugin": plugin.get_plugin_name(), "block": address}
+                    yield _("It is in “%(field)s” of a %(plugin)s plugin (%(block)s).") % names
+
+
+def _searchable_plugins() -> dict[Any, list[str]]:
+    models = {plugin.model._meta.concrete_model for plugin in plugin_pool.registered_plugins}
+    return {model: fields for model in models if (fields := _text_fields(model))}
+
+
+def _text_fields(model: Any) -> list[str]:
+    if issubclass(model, AbstractText):
+        return ["body"]
+    inherited = {each.name for each in CMSPlugin._meta.fields}
+    fields = (f for f in model._meta.fields if isinstance(f, CharField | TextField | JSONField))
+    return [each.name for each in fields if each.name not in inherited and not each.choices]
