@@ -4,19 +4,22 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
-from djangocms_alias.models import Category
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
+
+from aitools.cms.content.marks import AssistedVersion  # noqa: F401
 
 # Stored templates are loaded under this prefix alone, so that no row can shadow a file.
 STORED_PREFIX = "db/"
+# By name, so that a system check can report a missing app.
+CATEGORY = "djangocms_alias.Category"
 
 
 class CategoryLink(models.Model):
     """Makes a tree of djangocms-alias's flat categories. A category without a link is a root."""
 
-    category = models.OneToOneField(Category, on_delete=models.CASCADE, related_name="aitools_link")
+    category = models.OneToOneField(CATEGORY, on_delete=models.CASCADE, related_name="aitools_link")
     parent = models.ForeignKey(
-        Category,
+        CATEGORY,
         verbose_name=_("parent category"),
         on_delete=models.CASCADE,
         related_name="aitools_child_links",
@@ -50,7 +53,7 @@ class StoredTemplate(models.Model):
         _("source"), help_text=_("Django template code. A change is live as soon as it is saved.")
     )
     category = models.ForeignKey(
-        Category,
+        CATEGORY,
         verbose_name=_("category"),
         null=True,
         blank=True,

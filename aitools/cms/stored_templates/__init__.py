@@ -1,0 +1,1 @@
+"""Page templates that live in the database."""
