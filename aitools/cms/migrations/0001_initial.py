@@ -10,10 +10,21 @@ class Migration(migrations.Migration):
     dependencies = [
         ('auth', '0012_alter_user_first_name_max_length'),
         ('djangocms_alias', '0008_alter_categorytranslation_unique_together_and_more'),
+        ('djangocms_versioning', '0018_fix_typo'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name='AssistedVersion',
+            fields=[
+                ('version', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='djangocms_versioning.version')),
+                ('clear_cache', models.BooleanField(default=False)),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
         migrations.CreateModel(
             name='CategoryLink',
             fields=[
