@@ -1,9 +1,16 @@
-"""Settings of the example site."""
+"""Settings of the example site. docs/example-site.md lists the variables that they read."""
 
+import os
 from pathlib import Path
+from typing import Any
+
+import dj_database_url
+
+from demo.data import DATA_DIR, secret_key
+from demo.local_model.state import PROVIDER
 
 BASE_DIR = Path(__file__).resolve().parent.parent
-SECRET_KEY = "example-site"
+SECRET_KEY = secret_key()
 DEBUG = True
 ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
 ROOT_URLCONF = "demo.urls"
@@ -32,6 +39,7 @@ INSTALLED_APPS = [
     "djangocms_versioning",
     "guardian",
     "import_export",
+    "demo",
 ]
 MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -63,7 +71,6 @@ TEMPLATES = [
         },
     }
 ]
-DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": BASE_DIR / "db.sqlite3"}}
 AUTHENTICATION_BACKENDS = [
     "django.contrib.auth.backends.ModelBackend",
     "guardian.backends.ObjectPermissionBackend",
@@ -72,10 +79,53 @@ ANONYMOUS_USER_NAME = None
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("de", "Deutsch")]
+TIME_ZONE = "Europe/Berlin"
 STATIC_URL = "/static/"
+MEDIA_URL = "/media/"
+MEDIA_ROOT = DATA_DIR / "media"
 X_FRAME_OPTIONS = "SAMEORIGIN"
-CMS_TEMPLATES = [("base.html", "Base")]
+CMS_TEMPLATES = [("base.html", "Standard"), ("home.html", "Home page")]
 CMS_LEGACY_STYLE = False
 CMS_ENABLE_UPDATE_CHECK = False
 # django CMS pins treebeard below 6, so its warning about 6 does not apply.
 SILENCED_SYSTEM_CHECKS = ["treebeard.E001"]
+
+DATABASES = {"default": dj_database_url.config(default=f"sqlite:///{DATA_DIR}/site.sqlite3")}
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # Runs write from threads of their own. Without all three, some would find the file locked.
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+    }
+
+AITOOLS: dict[str, Any] = {
+    "FILE_ROOTS": {"notes": {"STORAGE": "default", "ROOT": "notes"}},
+}
+LOCAL_MODEL = not (os.environ.get("OPENAI_API_KEY") or os.environ.get("OPENAI_BASE_URL"))
+if LOCAL_MODEL:
+    AITOOLS["PROVIDERS"] = {"default": PROVIDER}
+
+# Either cache is shared, so that a change made in one process is seen by the others.
+if CELERY_BROKER_URL := os.environ.get("REDIS_URL", ""):
+    AITOOLS["RUNNER"] = "celery"
+    cache = {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": CELERY_BROKER_URL,
+    }
+else:
+    cache = {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": str(DATA_DIR / "cache"),
+    }
+CACHES = {"default": cache}
+
+# The widget polls, and a line for each request would bury the model's progress.
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "loggers": {
+        "django.server": {"handlers": ["console"], "level": "WARNING", "propagate": False},
+    },
+}

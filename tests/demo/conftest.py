@@ -1,0 +1,1 @@
+from tests.demo.site import example_site  # noqa: F401
