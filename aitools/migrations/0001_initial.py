@@ -162,6 +162,23 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='calls', to='aitools.message'),
         ),
         migrations.CreateModel(
+            name='PromptTest',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('prompt', models.TextField(verbose_name='the user writes')),
+                ('expected_calls', models.JSONField(blank=True, default=list, verbose_name='expected calls')),
+                ('expected_outcome', models.CharField(blank=True, choices=[('change', 'proposes a change'), ('answer', 'answers and proposes no change')], max_length=10, verbose_name='expected outcome')),
+                ('expected_text', models.CharField(blank=True, help_text='Must be in the proposed new text, or else in the answer. Case is ignored.', max_length=500, verbose_name='expected text')),
+                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tests', to='aitools.agent', verbose_name='agent')),
+            ],
+            options={
+                'verbose_name': 'test prompt',
+                'verbose_name_plural': 'test prompts',
+                'ordering': ['agent', 'pk'],
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='Quota',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -316,6 +333,20 @@ class Migration(migrations.Migration):
             ],
             options={
                 'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='Trial',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('faults', models.JSONField(null=True)),
+                ('answer', models.TextField(blank=True)),
+                ('run', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='aitools.run')),
+                ('test', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='trials', to='aitools.prompttest')),
+            ],
+            options={
+                'ordering': ['pk'],
+                'default_permissions': (),
             },
         ),
         migrations.CreateModel(
