@@ -1,0 +1,100 @@
+import mimetypes
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+from aitools import ToolContext, ToolError
+from aitools.builtin.files.base import PATH, READ_FILES, FileTool, takes
+from aitools.builtin.files.roots import MAX_FILE_SIZE, Location, as_text
+from aitools.builtin.paging import OFFSET, page
+
+PATHS_PER_RESULT = 200
+
+
+class ReadingTool(FileTool):
+    read_only = True
+    permissions = [READ_FILES]
+    groups = ["Read files", "Manage files"]
+
+    def run(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
+        location = self.locate(arguments.get("path", ""))
+        context.record_read(location.target)
+        return {"path": location.path, **self.look(location, arguments)}
+
+    def look(self, location: Location, arguments: dict[str, Any]) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+class ListFiles(ReadingTool):
+    name = "list_files"
+    description = _("Lists the files and folders in a folder.")
+    prompt = "List a folder, or with no path the root. Folders end in a slash."
+    parameters = takes(path={"type": "string"}, offset=OFFSET)
+    activity_label = _("Listing files…")
+    done_label = _("Listed files")
+
+    def look(self, location: Location, arguments: dict[str, Any]) -> dict[str, Any]:
+        if not location.is_folder():
+            raise ToolError(_("There is no folder “%s”.") % location.path)
+        paths = location.children()
+        return {"total": len(paths), **page("entries", paths, arguments, PATHS_PER_RESULT)}
+
+
+class ReadFile(ReadingTool):
+    name = "read_file"
+    description = _("Reads a text file of up to 256 KB.")
+    prompt = "Read a UTF-8 text file of up to 256 KB. A long one comes in parts."
+    parameters = takes("path", path=PATH, offset=OFFSET)
+    activity_label = _("Reading the file…")
+    done_label = _("Read the file")
+
+    def look(self, location: Location, arguments: dict[str, Any]) -> dict[str, Any]:
+        text = as_text(location.require_file().read() or b"")
+        if text is None:
+            raise ToolError(_("“%s” is not UTF-8 text. Use get_file_url.") % location.path)
+        return page("content", text, arguments, MAX_FILE_SIZE)
+
+
+class FileExists(ReadingTool):
+    name = "file_exists"
+    description = _("Tells whether a file or folder exists.")
+    prompt = "Check whether a file or folder exists."
+    activity_label = _("Looking for the file…")
+    done_label = _("Looked for the file")
+
+    def look(self, location: Location, arguments: dict[str, Any]) -> dict[str, Any]:
+        if location.is_file():
+            return {"exists": True, "type": "file"}
+        return {"exists": True, "type": "folder"} if location.is_folder() else {"exists": False}
+
+
+class GetFileMetadata(ReadingTool):
+    name = "get_file_metadata"
+    description = _("Gives a file's size, type and time of change.")
+    prompt = "Get a file's size in bytes, its media type and when it was last changed."
+    activity_label = _("Inspecting the file…")
+    done_label = _("Inspected the file")
+
+    def look(self, location: Location, arguments: dict[str, Any]) -> dict[str, Any]:
+        location.require_file()
+        modified = location.storage.get_modified_time(location.name)
+        return {
+            "size": location.size(),
+            "media_type": mimetypes.guess_type(location.path)[0],
+            "modified": modified.isoformat(timespec="seconds"),
+        }
+
+
+class GetFileUrl(ReadingTool):
+    name = "get_file_url"
+    description = _("Gives the address of a file of any size or type.")
+    prompt = "Get the URL at which the user can open a file of any size or type."
+    activity_label = _("Getting the file's address…")
+    done_label = _("Got the file's address")
+
+    def look(self, location: Location, arguments: dict[str, Any]) -> dict[str, Any]:
+        location.require_file()
+        try:
+            return {"url": location.storage.url(location.name)}
+        except (ValueError, NotImplementedError):
+            raise ToolError(_("This storage gives its files no address.")) from None

@@ -1,0 +1,171 @@
+"""What can be searched: how it is read for the index, and who may see it."""
+
+import html
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import nh3
+from django.apps import apps
+from django.contrib.admin import ModelAdmin
+from django.contrib.admin.sites import all_sites
+from django.contrib.admin.utils import quote
+from django.core.exceptions import FieldDoesNotExist
+from django.db.models import Model, QuerySet
+from django.db.models.signals import post_delete, post_save
+from django.dispatch import Signal
+from django.urls import NoReverseMatch, reverse
+
+from aitools import ToolContext
+from aitools.conf import get_settings
+from aitools.tools.change import reference_to
+
+_BLOCK_TAG = re.compile(r"<(?=/?(?:p|div|h[1-6]|li|t[dh]|br|blockquote|pre)\b)", re.IGNORECASE)
+
+Watch = tuple[Signal, Any, Callable[..., Iterable[Any]]]
+"""A signal, its sender, and a function from its arguments to marks, which makes no query."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """The text of one thing in one language. `key` is the thing's primary key."""
+
+    key: str
+    language: str = ""
+    title: str
+    text: str
+
+
+class Source:
+    name: str
+    model: type[Model]
+    """The model that the keys belong to."""
+    fields: Sequence[str] = ()
+
+    def all_keys(self) -> Iterable[Any]:
+        return self.model._base_manager.values_list("pk", flat=True)
+
+    def read(self, keys: Collection[str]) -> Iterable[Entry]:
+        """For the index, so with no regard to rights. What is gone is left out."""
+        raise NotImplementedError
+
+    def watches(self) -> Iterable[Watch]:
+        raise NotImplementedError
+
+    def resolve(self, marks: Collection[str]) -> set[str]:
+        """The keys that these marks stand for. A key is a mark too."""
+        return set(marks)
+
+    def visible(self, context: ToolContext) -> QuerySet:
+        """What the user may see."""
+        raise NotImplementedError
+
+    def present(
+        self, queryset: QuerySet, keys: Collection[str], context: ToolContext
+    ) -> dict[tuple[str, str], Any]:
+        """The rows of a `visible` queryset that have these keys, by key and language."""
+        raise NotImplementedError
+
+    def describe(self, row: Any, context: ToolContext) -> dict[str, Any]:
+        """`title`, `target`, `url` and `details` of the Hit for a row."""
+        raise NotImplementedError
+
+
+def plain_text(value: Any) -> str:
+    """The words of a text that may be HTML, with a line for each block."""
+    return html.unescape(nh3.clean(_BLOCK_TAG.sub("\n<", str(value)), tags=set()))
+
+
+class ModelSource(Source):
+    """The rows of a model, for those who may see them in its ModelAdmin."""
+
+    def __init__(self, label: str, fields: Sequence[str]) -> None:
+        self.model = apps.get_model(label)
+        self.name = self.model._meta.label_lower
+        self.fields = fields
+        if not fields or isinstance(fields, str):
+            raise ValueError("Give a list of field names.")
+        for name in fields:
+            field = self.model._meta.get_field(name)
+            if field.is_relation or "password" in name.lower():
+                raise ValueError(f"{name} is a relation or a password.")
+
+    def read(self, keys: Collection[str]) -> Iterator[Entry]:
+        for row in self.model._base_manager.filter(pk__in=keys):
+            values = (getattr(row, name) for name in self.fields)
+            text = "\n".join(plain_text(value) for value in values if value is not None)
+            # Not str(row), which may hold a field that settings do not name.
+            yield Entry(key=str(row.pk), title=text.strip().partition("\n")[0], text=text)
+
+    def watches(self) -> Iterator[Watch]:
+        # A proxy or a child model sends the signals in its own name.
+        concrete: Any = self.model._meta.concrete_model
+        for model in (each for each in apps.get_models() if issubclass(each, concrete)):
+            for signal in (post_save, post_delete):
+                yield signal, model, lambda instance, **kwargs: [instance.pk]
+
+    def visible(self, context: ToolContext) -> QuerySet:
+        admin = self._admin(context)
+        return admin.get_queryset(context.request) if admin else self.model._base_manager.none()
+
+    def present(
+        self, queryset: QuerySet, keys: Collection[str], context: ToolContext
+    ) -> dict[tuple[str, str], Any]:
+        admin = self._admin(context)
+        return {
+            (str(row.pk), ""): row
+            for row in queryset.filter(pk__in=keys)
+            if admin and admin.has_view_or_change_permission(context.request, row)
+        }
+
+    def describe(self, row: Any, context: ToolContext) -> dict[str, Any]:
+        admin: Any = self._admin(context)
+        view = f"{admin.admin_site.name}:{self.name.replace('.', '_')}_change"
+        try:
+            url = reverse(view, args=[quote(row.pk)])
+        except NoReverseMatch:
+            url = ""
+        details = {"type": self.name, "id": row.pk}
+        return {"title": str(row), "target": reference_to(row), "url": url, "details": details}
+
+    def _admin(self, context: ToolContext) -> ModelAdmin | None:
+        for site in sorted(all_sites, key=lambda each: each.name):
+            if site.is_registered(self.model) and site.has_permission(context.request):
+                admin = site.get_model_admin(self.model)
+                if admin.has_view_or_change_permission(context.request):
+                    return admin
+        return None
+
+
+app_sources: list[Source] = []
+"""Where an app adds its own sources, as aitools.cms does."""
+
+
+def get_sources() -> dict[str, Source]:
+    """By name. Raises ValueError for a mistake in the setting."""
+    sources = list(app_sources)
+    for label, fields in get_settings().EMBEDDINGS.get("SOURCES", {}).items():
+        try:
+            sources.append(ModelSource(label, fields))
+        except (LookupError, ValueError, FieldDoesNotExist) as error:
+            raise ValueError(f"SOURCES, {label}: {error}") from None
+    return {source.name: source for source in sources}
+
+
+def settings_problem() -> str:
+    """What keeps AITOOLS["EMBEDDINGS"] from working; else empty."""
+    config = get_settings().EMBEDDINGS
+    if unknown := config.keys() - {"MODEL", "PROVIDER", "FILE", "SOURCES"}:
+        return f"{min(unknown)} is not one of MODEL, PROVIDER, FILE and SOURCES."
+    if not config.get("MODEL"):
+        return "MODEL is not set."
+    if config.get("PROVIDER") and config["PROVIDER"] not in get_settings().PROVIDERS:
+        return "PROVIDER is not in PROVIDERS."
+    if not isinstance(config.get("SOURCES", {}), dict):
+        return "SOURCES must be a dict from model labels to field names."
+    try:
+        get_sources()
+    except ValueError as error:
+        return str(error)
+    return ""
