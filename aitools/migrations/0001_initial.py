@@ -41,6 +41,17 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='IndexedSource',
+            fields=[
+                ('name', models.CharField(max_length=200, primary_key=True, serialize=False)),
+                ('signature', models.CharField(max_length=64)),
+                ('revision', models.UUIDField(default=uuid.uuid4)),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='SyncMark',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -140,6 +151,16 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='MemoryOptOut',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('user', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='Message',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -160,6 +181,37 @@ class Migration(migrations.Migration):
             model_name='call',
             name='message',
             field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='calls', to='aitools.message'),
+        ),
+        migrations.CreateModel(
+            name='Note',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('text', models.TextField(verbose_name='note')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='time')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'verbose_name': 'note',
+                'verbose_name_plural': 'my notes',
+                'ordering': ['-created_at', '-pk'],
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Passage',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('source', models.CharField(max_length=200)),
+                ('key', models.CharField(max_length=255)),
+                ('language', models.CharField(blank=True, max_length=15)),
+                ('text', models.TextField()),
+                ('digest', models.CharField(max_length=64)),
+                ('vector', models.BinaryField()),
+            ],
+            options={
+                'default_permissions': (),
+                'constraints': [models.UniqueConstraint(fields=('source', 'key', 'digest'), name='aitools_passage_once')],
+            },
         ),
         migrations.CreateModel(
             name='PromptTest',
@@ -257,6 +309,19 @@ class Migration(migrations.Migration):
             options={
                 'ordering': ['title'],
                 'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='StaleMark',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('source', models.CharField(max_length=200)),
+                ('key', models.CharField(max_length=255)),
+                ('token', models.UUIDField(db_index=True, default=uuid.uuid4)),
+            ],
+            options={
+                'default_permissions': (),
+                'constraints': [models.UniqueConstraint(fields=('source', 'key'), name='aitools_stale_once')],
             },
         ),
         migrations.CreateModel(
