@@ -1,0 +1,196 @@
+import json
+from typing import TYPE_CHECKING, Any
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from aitools import Change, Tool, ToolContext, ToolError
+from aitools.builtin.web.url_template import UrlTemplate
+from aitools.conf import get_settings
+from aitools.text import redact
+
+if TYPE_CHECKING:
+    from httpx2 import URL, Response
+
+# These say where a request goes and where it ends.
+_RESERVED_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade"}
+
+_PARAMETER = {
+    "type": "object",
+    "properties": {
+        "name": {"type": "string", "title": _("Name"), "pattern": "^[A-Za-z_][A-Za-z0-9_]{0,63}$"},
+        "type": {
+            "type": "string",
+            "title": _("Type"),
+            "enum": ["string", "integer", "number", "boolean"],
+            "default": "string",
+        },
+        "description": {"type": "string", "title": _("Description for the model")},
+        "required": {"type": "boolean", "title": _("Required"), "default": False},
+    },
+    "required": ["name"],
+}
+_HEADER = {
+    "type": "object",
+    "properties": {
+        "name": {"type": "string", "title": _("Name"), "pattern": "^[A-Za-z0-9_-]+$"},
+        "value": {"type": "string", "title": _("Value"), "pattern": "^[ -~]*$"},
+        "secret": {"type": "string", "title": _("Secret"), "format": "secret"},
+    },
+    "required": ["name"],
+}
+
+
+class HttpRequest(Tool):
+    name = "http_request"
+    description = _("Calls an API that you describe here. Add one tool for each call.")
+    prompt = "Call an outside service."
+    config_schema = {
+        "type": "object",
+        "properties": {
+            "method": {
+                "type": "string",
+                "title": _("Method"),
+                "enum": ["GET", "POST", "PUT", "PATCH", "DELETE"],
+                "default": "GET",
+            },
+            "url": {
+                "type": "string",
+                "title": _("Address"),
+                "description": _("Such as https://api.example.com/items/{id}?lang={language}"),
+            },
+            "parameters": {
+                "type": "array",
+                "items": _PARAMETER,
+                "default": [],
+                "title": _("Parameters"),
+                "description": _(
+                    "What the model fills in. Those without a placeholder in the address go in the "
+                    "query of a GET or DELETE, and otherwise in a JSON body."
+                ),
+            },
+            "headers": {
+                "type": "array",
+                "items": _HEADER,
+                "default": [],
+                "title": _("Headers"),
+                "description": _("A secret follows the value, such as “Bearer”, after a space."),
+            },
+            "only_reads": {
+                "type": "boolean",
+                "default": False,
+                "title": _("This POST only reads"),
+                "description": _(
+                    "For a search, say. It then runs without approval, as a GET does."
+                ),
+            },
+        },
+        "required": ["url"],
+    }
+    permissions = ["aitools.use_outside_tools"]
+    atomic = False
+    activity_label = _("Calling the service…")
+    done_label = _("Called the service")
+
+    def __init__(self, config: dict[str, Any] | None = None) -> None:
+        super().__init__(config)
+        method = self.config["method"]
+        self.read_only = method == "GET" or (method == "POST" and self.config["only_reads"])
+        if method == "GET":
+            self.permissions = []
+        rows = self.config["parameters"]
+        self.parameters = {
+            "type": "object",
+            "properties": {row["name"]: _schema_of(row) for row in rows},
+            "required": [row["name"] for row in rows if row.get("required")],
+        }
+
+    def clean_config(self) -> None:
+        from aitools.builtin.web.addresses import parse_url
+
+        field = "url"
+        try:
+            template = UrlTemplate(self.config["url"])
+            origin = parse_url(template.origin)
+            field = "parameters"
+            self._check_parameters(template)
+            field = "headers"
+            self._headers(origin)
+        except ToolError as error:
+            raise ValidationError({field: str(error)}) from None
+
+    def preview(self, arguments: dict[str, Any], context: ToolContext) -> Change:
+        url, body = self._address_and_body(arguments)
+        return Change(
+            label=f"{self.config['method']} {url}",
+            target=str(url),
+            after=body,
+            note=gettext("This is sent to another system, and cannot be undone here."),
+        )
+
+    def run(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
+        from aitools.builtin.web.fetching import fetch
+
+        url, body = self._address_and_body(arguments)
+        response = fetch(url, method=self.config["method"], headers=self._headers(url), json=body)
+        result = {"status": response.status_code, "body": _body_of(response)}
+        # A redirect after a write commonly leads to what was made.
+        if response.is_error:
+            raise ToolError(gettext("The service refused the request."), **result)
+        if not self.read_only:
+            context.record(self.preview(arguments, context))
+        return result
+
+    def _check_parameters(self, template: UrlTemplate) -> None:
+        declared = self.parameters["properties"].keys()
+        if len(declared) < len(self.config["parameters"]):
+            raise ToolError(gettext("Two parameters have the same name."))
+        if missing := template.names - declared:
+            raise ToolError(gettext("Add a parameter for {%s} in the address.") % min(missing))
+        if optional := template.path_names - set(self.parameters["required"]):
+            raise ToolError(gettext("“%s” is in the path, so it must be required.") % min(optional))
+
+    def _address_and_body(self, arguments: dict[str, Any]) -> tuple["URL", dict[str, Any] | None]:
+        from aitools.builtin.web.addresses import parse_url
+
+        template = UrlTemplate(self.config["url"])
+        self._check_parameters(template)
+        rest = {name: value for name, value in arguments.items() if name not in template.names}
+        if self.config["method"] in ("GET", "DELETE"):
+            return parse_url(template.fill(arguments, rest)), None
+        return parse_url(template.fill(arguments, {})), rest
+
+    def _headers(self, url: "URL") -> dict[str, str]:
+        from aitools.builtin.web.addresses import is_listed
+
+        headers = {}
+        for row in self.config["headers"]:
+            if row["name"].lower() in _RESERVED_HEADERS:
+                raise ToolError(gettext("The header %s cannot be set.") % row["name"])
+            secret = ""
+            if row.get("secret"):
+                secret = Tool(row).get_secret("secret", host=url.host)
+                if url.scheme != "https" and not is_listed(url, get_settings().PRIVATE_HOSTS):
+                    raise ToolError(gettext("A secret is only sent to an https:// address."))
+            headers[row["name"]] = f"{row.get('value', '').strip()} {secret.strip()}".strip()
+        return headers
+
+
+def _schema_of(row: dict[str, Any]) -> dict[str, Any]:
+    schema = {"type": row.get("type") or "string"}
+    return {**schema, "description": row["description"]} if row.get("description") else schema
+
+
+def _body_of(response: "Response") -> Any:
+    """Never raises: by now a write has happened, whatever the answer looks like."""
+    from aitools.builtin.web.fetching import text_of
+
+    try:
+        return json.loads(redact(json.dumps(response.json(), allow_nan=False)))
+    except (ValueError, RecursionError):
+        pass
+    try:
+        return redact(text_of(response))
+    except ToolError as error:
+        return str(error)
