@@ -1,4 +1,11 @@
+from contextlib import suppress
+from typing import Any
+
 from django.apps import AppConfig
+from django.apps import apps as global_apps
+from django.apps.registry import Apps
+from django.db import router
+from django.db.models.signals import post_migrate
 from django.utils.translation import gettext_lazy as _
 
 
@@ -6,3 +13,15 @@ class AIToolsConfig(AppConfig):
     name = "aitools"
     verbose_name = _("AI assistant")
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        post_migrate.connect(_sync_after_migrate, sender=self)
+
+
+def _sync_after_migrate(using: str, apps: Apps = global_apps, **kwargs: Any) -> None:
+    from aitools.calls.sync import sync_records
+
+    # The tables are missing after a partial migrate, and in a database that a router keeps us from.
+    with suppress(LookupError):
+        if router.allow_migrate_model(using, apps.get_model("aitools", "SyncMark")):
+            sync_records(using)

@@ -4,7 +4,6 @@ import re
 from dataclasses import asdict, dataclass
 from difflib import SequenceMatcher
 from html.parser import HTMLParser
-from os.path import commonprefix
 from typing import Any, Literal
 
 from aitools.tools.change import Change, as_text
@@ -103,8 +102,8 @@ class _Reading(HTMLParser):
 def _stretches(before: str, after: str, unit: re.Pattern[str] = _WORDS) -> list[tuple[str, str]]:
     """Both texts cut into matching stretches, each either equal or different."""
     old, new = unit.findall(before), unit.findall(after)
-    head = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _shared_length(old, new)
+    tail = _shared_length(old[head:][::-1], new[head:][::-1])
     start, end = "".join(old[:head]), "".join(old[len(old) - tail :])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     if len(old) * len(new) <= _MAX_MATCHED_PAIRS:
@@ -116,6 +115,11 @@ def _stretches(before: str, after: str, unit: re.Pattern[str] = _WORDS) -> list[
     else:
         middle = [("".join(old), "".join(new))]
     return [pair for pair in [(start, start), *middle, (end, end)] if any(pair)]
+
+
+def _shared_length(old: list[str], new: list[str]) -> int:
+    differing = (i for i, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    return next(differing, min(len(old), len(new)))
 
 
 def _by_sentence(before: str, after: str) -> list[tuple[str, str]]:

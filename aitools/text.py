@@ -28,7 +28,10 @@ def redact(text: str) -> str:
     config = get_settings()
     secrets = [provider.get("API_KEY") for provider in config.PROVIDERS.values()]
     secrets += [secret.get("VALUE") for secret in config.SECRETS.values()]
-    for secret in secrets:
-        if secret and len(secret) >= _SHORTEST_SECRET:
+    for server in config.MCP_SERVERS.values():
+        secrets += [value.removeprefix("Bearer ") for value in server.get("HEADERS", {}).values()]
+        secrets += server.get("ENV", {}).values()
+    for secret in (str(value or "").strip() for value in secrets):
+        if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, "[secret]").replace(json.dumps(secret)[1:-1], "[secret]")
     return text

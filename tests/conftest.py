@@ -6,6 +6,8 @@ from django.contrib.auth.models import Permission
 from django.core.cache import cache
 from hypothesis import settings as hypothesis_settings
 
+from aitools.testing import ScriptedServer
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
@@ -55,3 +57,12 @@ def make_user(db):
 @pytest.fixture
 def superuser(make_user):
     return make_user("root", is_superuser=True)
+
+
+@pytest.fixture
+def model(configure):
+    """A scripted model as the default provider. A request that breaks the API fails the test."""
+    with ScriptedServer() as server:
+        configure(PROVIDERS={"default": server.provider_settings()})
+        yield server
+    assert server.violations == []

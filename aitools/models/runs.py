@@ -52,6 +52,8 @@ class Run(models.Model):
     tool_names = models.JSONField(null=True)
     # False for a single call that the user or an MCP client asked for.
     uses_model = models.BooleanField(default=True)
+    # True for a test prompt: every write stops at its preview and cannot be approved.
+    rehearsal = models.BooleanField(default=False)
     # Whether old parts of the conversation had to be left out to fit the model's context.
     shortened = models.BooleanField(default=False)
 

@@ -56,6 +56,7 @@ class ToolRecord(models.Model):
         permissions = [
             ("use_toolrecord", "Can use restricted tool"),
             ("exempt_toolrecord", "Can exempt tool from approval"),
+            ("use_outside_tools", "Can use tools that act in other systems"),
             ("read_files", "Can read files through the assistant"),
             ("write_files", "Can write files through the assistant"),
         ]

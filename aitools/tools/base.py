@@ -1,6 +1,7 @@
 import copy
+import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from importlib.util import find_spec
 from typing import Any
 
@@ -27,6 +28,9 @@ class Delegation:
 
     agent: str
     task: str
+
+    def as_json(self) -> str:
+        return json.dumps(asdict(self))
 
 
 class Tool:
@@ -122,6 +126,10 @@ class Tool:
     def suggest_records(cls) -> Iterable[Suggestion]:
         """The records that a sync creates, once each."""
         return [Suggestion(name=cls.name)]
+
+    def companions(self) -> Iterable[Suggestion]:
+        """Further records of this class to create along with one that staff add."""
+        return ()
 
     @classmethod
     def get_config_schema(cls, config: dict[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from aitools.providers import ToolDefinition
 
 
-def _active_language() -> str:
+def active_language() -> str:
     return translation.get_language() or settings.LANGUAGE_CODE
 
 
@@ -34,7 +34,7 @@ class ToolContext:
 
     user: Any
     site_id: int | None = field(default_factory=default_site_id)
-    locale: str = field(default_factory=_active_language)
+    locale: str = field(default_factory=active_language)
     """The language of the user's interface."""
     language: str = ""
     """The language of the content that the user is working on."""
