@@ -82,7 +82,7 @@ class Migration(migrations.Migration):
                 'verbose_name': 'tool',
                 'verbose_name_plural': 'tools',
                 'ordering': ['name'],
-                'permissions': [('use_toolrecord', 'Can use restricted tool'), ('exempt_toolrecord', 'Can exempt tool from approval'), ('read_files', 'Can read files through the assistant'), ('write_files', 'Can write files through the assistant')],
+                'permissions': [('use_toolrecord', 'Can use restricted tool'), ('exempt_toolrecord', 'Can exempt tool from approval'), ('use_outside_tools', 'Can use tools that act in other systems'), ('read_files', 'Can read files through the assistant'), ('write_files', 'Can write files through the assistant')],
             },
         ),
         migrations.CreateModel(
@@ -257,6 +257,7 @@ class Migration(migrations.Migration):
                 ('page', models.JSONField(default=dict)),
                 ('tool_names', models.JSONField(null=True)),
                 ('uses_model', models.BooleanField(default=True)),
+                ('rehearsal', models.BooleanField(default=False)),
                 ('shortened', models.BooleanField(default=False)),
                 ('claim', models.UUIDField(default=uuid.uuid4)),
                 ('heartbeat_at', models.DateTimeField(default=django.utils.timezone.now)),
