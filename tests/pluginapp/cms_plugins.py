@@ -1,7 +1,8 @@
 from cms.plugin_base import CMSPluginBase
 from cms.plugin_pool import plugin_pool
+from django.contrib import admin
 
-from tests.pluginapp.models import Offer
+from tests.pluginapp.models import Condition, Offer
 
 
 @plugin_pool.register_plugin
@@ -27,3 +28,15 @@ class ColumnPlugin(CMSPluginBase):
     render_template = "pluginapp/box.html"
     allow_children = True
     parent_classes = ["RowPlugin"]
+
+
+class ConditionInline(admin.TabularInline):
+    model = Condition
+
+
+@plugin_pool.register_plugin
+class TermsPlugin(CMSPluginBase):
+    name = "Terms"
+    model = Offer
+    render_template = "pluginapp/offer.html"
+    inlines = [ConditionInline]

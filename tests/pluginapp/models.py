@@ -1,3 +1,4 @@
+from cms.extensions import PageContentExtension, extension_pool
 from cms.models import CMSPlugin
 from django.core.exceptions import ValidationError
 from django.db import models
@@ -29,3 +30,18 @@ class Offer(CMSPlugin):
 
     def copy_relations(self, old_instance):
         self.extras.set(old_instance.extras.all())
+        for condition in old_instance.condition_set.all():
+            self.condition_set.create(text=condition.text)
+
+
+class Condition(models.Model):
+    offer = models.ForeignKey(Offer, on_delete=models.CASCADE)
+    text = models.CharField(max_length=50)
+
+    def __str__(self):
+        return self.text
+
+
+@extension_pool.register
+class Teaser(PageContentExtension):
+    text = models.CharField(max_length=50)
