@@ -1,0 +1,78 @@
+"""A model as one user sees it in the admin, narrowed to the picked fields."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.contrib.admin import ModelAdmin
+from django.contrib.admin.utils import flatten_fieldsets, quote
+from django.db.models import Model
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from aitools import ToolError
+from aitools.builtin.admin_model.values import as_json, readable, value_of
+
+# The ModelAdmin methods that are given a row, and so can show less of some rows than of others.
+_ROW_HOOKS = (
+    "has_view_permission",
+    "has_change_permission",
+    "has_view_or_change_permission",
+    "get_fieldsets",
+    "get_fields",
+    "get_exclude",
+    "get_form",
+    "get_readonly_fields",
+)
+
+
+@dataclass
+class AdminRows:
+    admin: Any
+    request: HttpRequest
+    picked: dict[str, Any]
+
+    def get(self, row_id: Any) -> Model:
+        row = self.admin.get_object(self.request, str(row_id))
+        # One answer for both, or it would tell which hidden rows exist.
+        if row is None or not self.may_view(row):
+            raise ToolError(_("There is no %s with this id.") % self.admin.opts.verbose_name)
+        return row
+
+    def may_view(self, row: Model) -> bool:
+        return self.admin.has_view_or_change_permission(self.request, row)
+
+    @cached_property
+    def varies_by_row(self) -> bool:
+        own = type(self.admin)
+        return any(getattr(own, hook) is not getattr(ModelAdmin, hook) for hook in _ROW_HOOKS)
+
+    def shown(self, row: Model | None = None) -> dict[str, Any]:
+        """The picked fields that the admin shows this user, in its list or on the row's page."""
+        return self._shown(row) if row and self.varies_by_row else self._shown_of_any
+
+    @cached_property
+    def _shown_of_any(self) -> dict[str, Any]:
+        return self._shown(None)
+
+    def _shown(self, row: Model | None) -> dict[str, Any]:
+        names = [
+            *self.admin.get_list_display(self.request),
+            *flatten_fieldsets(self.admin.get_fieldsets(self.request, row)),
+        ]
+        return {name: field for name, field in self.picked.items() if name in names}
+
+    def describe(self, row: Model) -> dict[str, Any]:
+        """The row for the model. Not with its str(), which may hold fields that were not picked."""
+        values = {name: readable(f, value_of(f, row)) for name, f in self.shown(row).items()}
+        return {"id": as_json(row.pk), **values}
+
+    def label(self, row: Model) -> str:
+        return f"{capfirst(self.admin.opts.verbose_name)} “{row}”"
+
+    def url(self, row: Model) -> str:
+        opts = self.admin.opts
+        name = f"{self.admin.admin_site.name}:{opts.app_label}_{opts.model_name}_change"
+        return reverse(name, args=[quote(row.pk)])

@@ -1,0 +1,99 @@
+"""A model field as JSON: its schema and its values."""
+
+import json
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+from django.utils.duration import duration_string
+from django.utils.text import capfirst
+
+MAX_LISTED_CHOICES = 50
+ID_TYPES = ["integer", "string"]
+_TYPES: list[tuple[Any, Any, str]] = [
+    (models.BooleanField, "boolean", ""),
+    (models.IntegerField, "integer", ""),
+    (models.FloatField | models.DecimalField, ["number", "string"], ""),
+    (models.DateTimeField, "string", "ISO 8601 date and time."),
+    (models.DateField, "string", "YYYY-MM-DD."),
+    (models.TimeField, "string", "HH:MM."),
+    (models.DurationField, "string", "[days] HH:MM:SS."),
+    (models.ForeignKey, ID_TYPES, "The id or the name of a row."),
+    (models.ManyToManyField, "array", "The ids or names of all its rows."),
+    (models.CharField | models.TextField | models.UUIDField, "string", ""),
+]
+
+
+def schema_of(field: Any) -> dict[str, Any]:
+    kind, hint = next(((k, h) for cls, k, h in _TYPES if isinstance(field, cls)), (None, ""))
+    words = [f"{capfirst(field.verbose_name)}.", str(field.help_text), hint]
+    schema: dict[str, Any] = {"description": " ".join(filter(None, words))}
+    if field.many_to_many:
+        return schema | {"type": "array", "items": {"type": ID_TYPES}}
+    if 0 < len(choices := field.flatchoices) <= MAX_LISTED_CHOICES:
+        empty = [None if field.null else ""] if field.blank else []
+        return schema | {"enum": [*(as_json(value) for value, _label in choices), *empty]}
+    if kind and field.null:
+        kind = [*([kind] if isinstance(kind, str) else kind), "null"]
+    return schema | {"type": kind} if kind else schema
+
+
+def as_json(value: Any) -> Any:
+    if value is None or isinstance(value, bool | int | float):
+        return value
+    if isinstance(value, datetime) and timezone.is_aware(value):
+        # Not the active zone, which may differ between a preview and its run.
+        value = value.astimezone(timezone.get_default_timezone())
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, timedelta):
+        return duration_string(value)
+    if isinstance(value, dict | list):
+        return json.loads(json.dumps(value, default=as_json))
+    return str(value)
+
+
+def value_of(field: Any, row: models.Model) -> Any:
+    """The field's value, in which related rows are model instances."""
+    return list(getattr(row, field.name).all()) if field.many_to_many else getattr(row, field.name)
+
+
+def stored(field: Any, value: Any) -> Any:
+    """The value as JSON that can be written back. Related rows are their ids."""
+    if field.many_to_many:
+        return sorted(as_json(row.pk) for row in value)
+    if field.is_relation:
+        return value and as_json(getattr(value, field.target_field.attname))
+    if isinstance(value, Decimal):
+        # As the database will return it, so that 5 and 5.00 are no change.
+        return f"{value:.{getattr(field, 'decimal_places', 6)}f}"
+    return as_json(value)
+
+
+def readable(field: Any, value: Any) -> Any:
+    """The value for the model. Related rows come with the names that the admin shows."""
+    if field.many_to_many:
+        return [_named(field, row, as_json(row.pk)) for row in sorted(value, key=lambda r: r.pk)]
+    if field.is_relation and value is not None:
+        return _named(field, value, stored(field, value))
+    return stored(field, value)
+
+
+def _named(field: Any, row: models.Model, key: Any) -> dict[str, Any]:
+    # The name of a row of the same model could be made of fields that were not picked.
+    return {"id": key} if is_self_relation(field) else {"id": key, "name": str(row)}
+
+
+def is_self_relation(field: Any) -> bool:
+    return issubclass(field.model, field.related_model._meta.concrete_model)
+
+
+def displayed(field: Any, value: Any) -> Any:
+    """The value for the person who reviews a change."""
+    if field.many_to_many:
+        return "\n".join(sorted(f"{row} (#{row.pk})" for row in value))
+    if field.is_relation and value is not None:
+        return f"{value} (#{value.pk})"
+    return "" if value is None else stored(field, value)
