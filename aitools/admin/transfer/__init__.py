@@ -1,0 +1,1 @@
+"""Import and export of tools and agents, and export of the log, on django-import-export."""

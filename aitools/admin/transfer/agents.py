@@ -1,0 +1,153 @@
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from aitools.admin.attachments import attachment_errors
+from aitools.admin.examples import argument_errors
+from aitools.admin.transfer.access import Grants, Sites
+from aitools.admin.transfer.cells import (
+    Fraction,
+    Names,
+    Structure,
+    Switch,
+    Text,
+    Whole,
+    Word,
+    describe,
+    quoted,
+    shape,
+)
+from aitools.admin.transfer.groups import group_as_json, group_from_json, tools_named
+from aitools.admin.transfer.resource import Column, Part, RowImport, SetupResource
+from aitools.conf import get_settings
+from aitools.models import Agent, Attachment
+
+TEXT = {"type": "string"}
+SWITCH = {"type": "boolean"}
+OBJECT = {"type": "object"}
+OPTIONS = {"prompt": TEXT, "rules": OBJECT, "always_ask": SWITCH, "as_context": SWITCH}
+
+
+def _list_of(item: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "array", "items": item}
+
+
+def _name_or(**properties: Any) -> Names:
+    return Names(shape("name", name=TEXT, **properties) | {"type": ["string", "object"]})
+
+
+def _by_name(items: list[Any]) -> dict[str, Any]:
+    """Each item's object, or None for a bare name, which leaves an attachment as it is."""
+    named = {}
+    for item in items:
+        name = item if isinstance(item, str) else item["name"]
+        if name in named:
+            raise ValueError(_("%s is there twice.") % quoted(name))
+        named[name] = None if isinstance(item, str) else item
+    return named
+
+
+def _options(attachment: Attachment) -> dict[str, Any]:
+    return {name: value for name in OPTIONS if (value := getattr(attachment, name))}
+
+
+class AttachedTools(Part):
+    def read(self, record: Agent, user: Any) -> list[dict[str, Any]]:
+        attachments = record.attachments.filter(tool__isnull=False).select_related("tool")
+        return [{"name": str(a.tool), **_options(a)} for a in sorted(attachments, key=str)]
+
+    def write(self, record: Agent, value: list[Any], job: RowImport) -> None:
+        items = _by_name(value)
+        tools = tools_named(items)
+        attached = record.attachments.filter(tool__isnull=False)
+        attached.exclude(tool__in=tools.values()).delete()
+        for name, item in items.items():
+            attachment, _created = record.attachments.get_or_create(tool=tools[name])
+            if item is None:
+                continue
+            wanted = Attachment(**{option: item[option] for option in OPTIONS if option in item})
+            if _options(wanted) != _options(attachment):
+                wanted.pk, wanted.agent, wanted.tool = attachment.pk, record, tools[name]
+                if errors := attachment_errors(wanted, job.user):
+                    raise ValueError(f"{name}, {describe(errors)}")
+                wanted.save()
+
+
+class AttachedGroups(Part):
+    def read(self, record: Agent, user: Any) -> list[dict[str, Any]]:
+        attachments = record.attachments.select_related("group")
+        return [
+            group_as_json(a.group) | _options(a) for a in sorted(attachments, key=str) if a.group
+        ]
+
+    def write(self, record: Agent, value: list[Any], job: RowImport) -> None:
+        items = _by_name(value)
+        record.attachments.filter(group__isnull=False).exclude(group__name__in=items).delete()
+        for name, item in items.items():
+            group = group_from_json(item or {"name": name}, job)
+            options = {"always_ask": item.get("always_ask", False)} if item else {}
+            record.attachments.update_or_create(group=group, defaults=options)
+
+
+class Rows(Part):
+    """The agent's examples or starters, in their order."""
+
+    def __init__(self, item: dict[str, Any]) -> None:
+        super().__init__(Structure(_list_of(item)))
+        self.keys = list(item["properties"])
+
+    def read(self, record: Agent, user: Any) -> list[dict[str, Any]]:
+        return list(getattr(record, self.column_name).values(*self.keys))
+
+    def write(self, record: Agent, value: list[dict[str, Any]], job: RowImport) -> None:
+        manager = getattr(record, self.column_name)
+        rows = [manager.model(agent=record, **item) for item in value]
+        for row in rows:
+            row.full_clean()
+        manager.all().delete()
+        manager.bulk_create(rows)
+
+
+class Examples(Rows):
+    def write(self, record: Agent, value: list[dict[str, Any]], job: RowImport) -> None:
+        # A stored call stays valid, even of a tool that is gone.
+        stored = [call for item in self.read(record, job.user) for call in item["calls"]]
+        calls = [call for item in value for call in item.get("calls", ()) if call not in stored]
+        tools = tools_named(call["tool"] for call in calls)
+        for call in calls:
+            if errors := argument_errors(tools[call["tool"]], call["arguments"], job.user):
+                raise ValueError(f"{call['tool']}, {describe(errors)}")
+        super().write(record, value, job)
+
+
+CALL = shape("tool", "arguments", "result", tool=TEXT, arguments=OBJECT, result={})
+
+
+class AgentResource(SetupResource):
+    name = Column(Word())
+    enabled = Column(Switch())
+    description = Column(Text())
+    prompt = Column(Text())
+    provider = Column(Word())
+    model = Column(Word())
+    temperature = Column(Fraction())
+    top_p = Column(Fraction())
+    max_tokens = Column(Whole())
+    reasoning_effort = Column(Word())
+    max_steps = Column(Whole())
+    tools = AttachedTools(_name_or(**OPTIONS))
+    groups = AttachedGroups(_name_or(description=TEXT, tools=_list_of(TEXT), always_ask=SWITCH))
+    examples = Examples(
+        shape("question", "answer", question=TEXT, calls=_list_of(CALL), answer=TEXT)
+    )
+    starters = Rows(shape("title", "text", title=TEXT, text=TEXT))
+    sites = Sites()
+    grants = Grants("use_agent", "view_agent", "change_agent")
+
+    class Meta:
+        model = Agent
+
+    def record_errors(self, record: Agent, changed: set[str]) -> dict[str, str]:
+        if "provider" in changed and record.provider not in ("", *get_settings().PROVIDERS):
+            return {"provider": _("Settings have no provider %s.") % quoted(record.provider)}
+        return {}

@@ -1,0 +1,246 @@
+"""What the imports of tools and of agents share: one row's way from its cells to its record."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.contrib.admin.models import ADDITION, CHANGE, LogEntry
+from django.contrib.auth import get_permission_codename
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db import transaction
+from django.db.models import Model, QuerySet
+from django.utils.text import normalize_newlines
+from django.utils.translation import gettext as _
+from import_export.fields import Field
+from import_export.instance_loaders import BaseInstanceLoader
+from import_export.resources import Diff, Resource
+from import_export.results import Result, RowResult
+from tablib import Dataset
+
+from aitools.admin.authority import holds
+from aitools.admin.transfer.cells import Cell, Mark, quoted
+from aitools.admin.transfer.files import NUMBER, FileError, as_cell, column_key
+
+
+class Column(Field):
+    """A field of the record itself."""
+
+    def __init__(self, cell: Cell) -> None:
+        super().__init__(widget=cell)
+
+    def read(self, record: Any, user: Any) -> Any:
+        return getattr(record, self.column_name)
+
+    def write(self, record: Any, value: Any, job: "RowImport") -> None:
+        """Raise ValueError or ValidationError for a value that is refused."""
+        old = self.read(record, job.user)
+        # Spreadsheets change line ends and outer spaces on their own.
+        if not (isinstance(old, str) and _plain(old) == _plain(value)):
+            setattr(record, self.column_name, value)
+
+
+class Part(Column):
+    """Rows that hang on the record, and so are written after it is saved."""
+
+
+def _plain(text: str) -> str:
+    return normalize_newlines(text).strip()
+
+
+class Difference(Diff):
+    def __init__(self, column: str, before: Any, after: Any) -> None:
+        self.column, self.new = column, False
+        self.left, self.right = ([as_cell("" if v is None else v)] for v in (before, after))
+
+
+class RowImport(RowResult):
+    """The import of one row, and its outcome."""
+
+    def __init__(self, resource: "SetupResource", row: dict[str, Any]) -> None:
+        super().__init__()
+        self.resource, self.user, self.row = resource, resource.user, row
+        self.number = row[NUMBER]
+        self.differences: list[Difference] = []
+        self.notes: list[str] = []
+        self.problems: dict[str, list[str]] = {}
+
+    def run(self) -> None:
+        values = self._values()
+        record = self.instance = self.resource.record_for(self.row)
+        is_new = record.pk is None
+        self.require("add" if is_new else "change", record)
+        self._write(record, {c: v for c, v in values.items() if not isinstance(c, Part)})
+        if is_new or self.differences:
+            self._validate(record)
+            record.save()
+        self._write(record, {c: v for c, v in values.items() if isinstance(c, Part)})
+        self._stop_at_problems()
+        changed = self.IMPORT_TYPE_UPDATE if self.differences else self.IMPORT_TYPE_SKIP
+        self.import_type = self.IMPORT_TYPE_NEW if is_new else changed
+        self.add_instance_info(record)
+        if self.differences:
+            columns = ", ".join(difference.column for difference in self.differences)
+            self.log(record, " ".join([_("Imported: %s.") % columns, *self.notes]), is_new)
+
+    def require(self, action: str, record: Model) -> None:
+        opts = record._meta
+        permission = f"{opts.app_label}.{get_permission_codename(action, opts)}"
+        if not holds(self.user, permission, record):
+            raise ValidationError(_("You lack the permission %s.") % permission)
+
+    def log(self, record: Model, message: str, is_new: bool = False) -> None:
+        """Add to the record's history in the admin, which cannot hold an entry with no user."""
+        if self.user.pk is not None:
+            flag = ADDITION if is_new else CHANGE
+            LogEntry.objects.log_actions(self.user.pk, [record], flag, message)  # type: ignore[arg-type]
+
+    def _values(self) -> dict[Column, Any]:
+        values = {}
+        for name, column in self.resource.fields.items():
+            with self._column(name):
+                value = column.widget.clean(self.row.get(name, Mark.BLANK))
+                if value is not Mark.BLANK:
+                    values[column] = value
+        if not values.get(self.resource.fields["name"]):
+            self.problems.setdefault("name", [_("This is required.")])
+        elif (first := self.resource.first_rows[name_in(self.row)]) != self.number:
+            self.problems["name"] = [_("Row %d has this name already.") % first]
+        self._stop_at_problems()
+        return values
+
+    def _write(self, record: Model, values: dict[Column, Any]) -> None:
+        for column, value in values.items():
+            with self._column(column.column_name):
+                before = column.read(record, self.user)
+                if value != before:
+                    column.write(record, value, self)
+                    if (after := column.read(record, self.user)) != before:
+                        self.differences.append(Difference(column.column_name, before, after))
+
+    def _validate(self, record: Model) -> None:
+        self._stop_at_problems()
+        changed = {difference.column for difference in self.differences}
+        for name, message in self.resource.record_errors(record, changed).items():
+            self.problems[name] = [str(message)]
+        try:
+            record.full_clean(exclude=self.problems.keys())
+        except ValidationError as error:
+            self.problems |= error.message_dict
+        self._stop_at_problems()
+
+    @contextmanager
+    def _column(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except ValidationError as error:
+            self.problems[name] = error.messages
+        except ValueError as error:
+            self.problems[name] = [str(error)]
+
+    def _stop_at_problems(self) -> None:
+        if self.problems:
+            raise ValidationError(self.problems)  # type: ignore[arg-type]
+
+
+def name_in(row: dict[str, Any], column: str = "name") -> str:
+    cell = row.get(column)
+    return "" if cell is None or isinstance(cell, Mark) else str(cell).strip()
+
+
+class Report(Result):
+    def problems(self) -> list[str]:
+        """Each reason why nothing was imported."""
+        found = [str(error.error) for error in self.base_errors]
+        for job in self.rows:
+            errors = job.validation_error.message_dict if job.validation_error else {}
+            for column, messages in errors.items():
+                place = _("Row %(row)d, column %(column)s")
+                if column == NON_FIELD_ERRORS:
+                    place = _("Row %(row)d")
+                found.append(
+                    f"{place % {'row': job.number, 'column': column}}: {' '.join(messages)}"
+                )
+        return found
+
+    def summary(self) -> str:
+        return _("%(new)d new, %(update)d changed, %(skip)d unchanged.") % self.totals
+
+    def notable_rows(self) -> list[RowImport]:
+        return [job for job in self.rows if job.differences or job.notes]
+
+
+class SetupResource(Resource):
+    """Imports all rows or none, with the rights of `user`."""
+
+    class Meta:
+        import_id_fields = ["name"]
+        instance_loader_class = BaseInstanceLoader
+        use_transactions = True
+
+    def __init__(self, *, user: Any, **kwargs: Any) -> None:
+        super().__init__()
+        self.user = user
+        self.new_groups: set[int] = set()
+
+    @classmethod
+    def get_result_class(cls) -> type[Report]:
+        return Report
+
+    def record_for(self, row: dict[str, Any]) -> Any:
+        """The record that the row is about, or a new one."""
+        return self.records.get(name_in(row)) or self._meta.model()
+
+    def record_errors(self, record: Any, changed: set[str]) -> dict[str, str]:
+        """What the admin's form would refuse beyond the model's own checks, by column."""
+        raise NotImplementedError
+
+    def match_records(self, rows: list[dict[str, Any]]) -> dict[str, Any]:
+        """The stored records, by the name that the file has for them."""
+        return {record.name: record for record in self._meta.model.objects.all()}
+
+    def import_data(self, dataset: Dataset, *args: Any, **kwargs: Any) -> Report:
+        try:
+            dataset.headers = self._column_names(dataset.headers)
+        except FileError as error:
+            report = Report()
+            self.handle_import_error(report, error)
+            return report
+        return super().import_data(dataset, *args, **kwargs, rollback_on_validation_errors=True)
+
+    def _column_names(self, headers: list[str]) -> list[str]:
+        """The headers with the admin's labels, such as "default", replaced by the columns' names."""
+        labels = {column_key(f.verbose_name): f.name for f in self._meta.model._meta.fields}
+        names = [NUMBER]
+        for header in headers[1:]:
+            name = header if header in self.fields else labels.get(header)
+            if name not in self.fields:
+                message = _("There is no column %(header)s. The columns are: %(known)s.")
+                raise FileError(
+                    message % {"header": quoted(header), "known": ", ".join(self.fields)}
+                )
+            if name in names:
+                raise FileError(_("The column %s is there twice.") % quoted(name))
+            names.append(name)
+        return names
+
+    def import_data_inner(self, dataset: Dataset, *args: Any, **kwargs: Any) -> Report:
+        rows = [dict(zip(dataset.headers, row, strict=True)) for row in dataset]
+        self.first_rows = {name_in(row): row[NUMBER] for row in reversed(rows)}
+        self.records = self.match_records(rows)
+        return super().import_data_inner(dataset, *args, **kwargs)
+
+    def import_row(self, row: dict[str, Any], instance_loader: Any, **kwargs: Any) -> RowImport:
+        job = RowImport(self, row)
+        try:
+            with transaction.atomic(using=self.get_db_connection_name()):
+                job.run()
+        except ValidationError as error:
+            job.import_type = job.IMPORT_TYPE_INVALID
+            job.validation_error = ValidationError(error.update_error_dict({}))
+        return job
+
+    def filter_export(self, queryset: QuerySet[Any], **kwargs: Any) -> QuerySet[Any]:
+        return queryset.prefetch_related(None)
+
+    def export_field(self, field: Column, instance: Model, **kwargs: Any) -> Any:
+        return field.read(instance, self.user)

@@ -1,0 +1,42 @@
+"""What aitools_import and aitools_export share."""
+
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.contrib.auth.models import AnonymousUser
+from django.core.management import CommandError, CommandParser
+from django.utils.translation import gettext as _
+
+from aitools.admin.transfer.files import FORMATS, Format
+
+
+class Operator(AnonymousUser):
+    """Whoever runs a command with no --user. They have the database anyway."""
+
+    is_active = is_staff = is_superuser = True  # type: ignore[assignment]
+
+    def has_perm(self, perm: str, obj: Any = None) -> bool:
+        return True
+
+
+def add_options(parser: CommandParser) -> None:
+    parser.add_argument("--format", choices=FORMATS, help="By default, the file's extension.")
+    parser.add_argument("--user", help="Act with this user's rights. By default, with all rights.")
+
+
+def acting_user(name: str | None) -> Any:
+    if name is None:
+        return Operator()
+    model = get_user_model()
+    user: Any = model._default_manager.filter(**{model.USERNAME_FIELD: name}).first()
+    if not (user and user.is_active and user.is_staff):
+        raise CommandError(_("There is no active staff user “%s”.") % name)
+    return user
+
+
+def format_of(path: Path, given: str | None) -> Format:
+    name = given or path.suffix.removeprefix(".").lower()
+    if name not in FORMATS:
+        raise CommandError(_("Name the file .csv, .xlsx or .json, or give --format."))
+    return FORMATS[name]()

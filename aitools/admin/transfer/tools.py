@@ -1,0 +1,103 @@
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from aitools.admin.authority import tool_errors
+from aitools.admin.examples import rename_in_examples
+from aitools.admin.transfer.access import Grants, Sites
+from aitools.admin.transfer.cells import Names, Structure, Switch, Text, Word, describe, quoted
+from aitools.admin.transfer.groups import add_group, authorize_change
+from aitools.admin.transfer.resource import Column, Part, RowImport, SetupResource, name_in
+from aitools.calls.config import config_errors
+from aitools.calls.sync import sync_records
+from aitools.conf import get_settings
+from aitools.models import ToolGroup, ToolRecord
+
+
+class ToolClass(Column):
+    def write(self, record: ToolRecord, value: str, job: RowImport) -> None:
+        if record.pk is None:
+            record.tool_class = value
+        elif value:
+            raise ValueError(_("This tool's class is %s, and cannot change.") % record.tool_class)
+
+
+class Origin(Column):
+    def write(self, record: ToolRecord, value: str, job: RowImport) -> None:
+        # A row that was copied in a spreadsheet repeats the origin of another.
+        if record.pk is None and value and not ToolRecord.objects.filter(origin=value).exists():
+            record.origin = value[: ToolRecord._meta.get_field("origin").max_length]
+
+
+class Memberships(Part):
+    def read(self, record: ToolRecord, user: Any) -> list[str]:
+        return sorted(record.groups.values_list("name", flat=True))
+
+    def write(self, record: ToolRecord, value: list[str], job: RowImport) -> None:
+        for name in sorted(set(value) ^ set(self.read(record, job.user))):
+            group = ToolGroup.objects.filter(name=name).first() or add_group(name, job)
+            authorize_change(group, job)
+            (group.tools.add if name in value else group.tools.remove)(record)
+
+
+class ToolResource(SetupResource):
+    name = Column(Word())
+    tool_class = ToolClass(Word())
+    enabled = Column(Switch())
+    is_default = Column(Switch())
+    deferred = Column(Switch())
+    skip_approval = Column(Switch())
+    restricted = Column(Switch())
+    description = Column(Text())
+    prompt = Column(Text())
+    config = Column(Structure({"type": "object"}))
+    groups = Memberships(Names({"type": "string"}))
+    sites = Sites()
+    grants = Grants("use_toolrecord")
+    origin = Origin(Word())
+
+    class Meta:
+        model = ToolRecord
+
+    def match_records(self, rows: list[dict[str, Any]]) -> dict[str, ToolRecord]:
+        """By origin first, so that a renamed built-in is renamed here and gets no twin."""
+        sync_records()
+        stored = super().match_records(rows)
+        by_origin = {record.origin: record for record in stored.values() if record.origin}
+        matches = {}
+        # Of several rows with one origin, the one that also has the record's name is the original.
+        for row in sorted(rows, key=lambda row: not _is_original(row, by_origin)):
+            if record := by_origin.pop(name_in(row, "origin"), None):
+                matches[name_in(row)] = stored.pop(record.name)
+        self._free_names({r.name: name for name, r in matches.items() if r.name != name})
+        return stored | matches
+
+    def _free_names(self, renames: dict[str, str]) -> None:
+        """Another row, even an earlier one, may take the name that a record gives up."""
+        # Those switched off by name keep it, so that the rule against renaming them applies.
+        for name in renames.keys() - set(get_settings().DISABLED_TOOLS):
+            records = ToolRecord.objects.filter(name=name)
+            records.update(name=f"#{records.get().pk}")
+        self.renames = renames
+
+    def after_import(self, dataset: Any, result: Any, **kwargs: Any) -> None:
+        if self.renames and not result.has_validation_errors():
+            rename_in_examples(self.renames)
+
+    def record_errors(self, record: ToolRecord, changed: set[str]) -> dict[str, str]:
+        tool_class, is_new = record.get_class(), record.pk is None
+        if is_new and not record.tool_class:
+            message = _("There is no tool %s. To add one, give its class in the column tool_class.")
+            return {"name": message % quoted(record.name)}
+        if tool_class is None and (is_new or "config" in changed):
+            return {"tool_class": _("There is no tool class %s.") % quoted(record.tool_class)}
+        # Only a new config, so that a tool that was never set up can still be switched or renamed.
+        must_fit = is_new or "config" in changed
+        if tool_class and must_fit and (errors := config_errors(tool_class, record.config)):
+            return {"config": describe(errors)}
+        return tool_errors(self.user, record)
+
+
+def _is_original(row: dict[str, Any], by_origin: dict[str, ToolRecord]) -> bool:
+    record = by_origin.get(name_in(row, "origin"))
+    return record is not None and record.name == name_in(row)

@@ -1,0 +1,63 @@
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from aitools.admin.authority import holds
+from aitools.admin.transfer.agents import AgentResource
+from aitools.admin.transfer.files import JSON, XLSX, FileError
+from aitools.admin.transfer.log import LogResource
+from aitools.admin.transfer.terminal import acting_user, add_options, format_of
+from aitools.admin.transfer.tools import ToolResource
+from aitools.models import Agent, Call, ToolRecord
+
+RESOURCES = {"tools": ToolResource, "agents": AgentResource, "log": LogResource}
+
+
+class Command(BaseCommand):
+    help = "Export tools, agents or the log as CSV, XLSX or JSON."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("kind", choices=RESOURCES)
+        parser.add_argument("file", type=Path, nargs="?", help="By default, standard output.")
+        parser.add_argument("--since", type=date.fromisoformat, help="The log's first day.")
+        parser.add_argument("--until", type=date.fromisoformat, help="The log's last day.")
+        add_options(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        kind, user, path = options["kind"], acting_user(options["user"]), options["file"]
+        named = path or options["format"]
+        file_format = format_of(Path(path or ""), options["format"]) if named else JSON()
+        if path is None and isinstance(file_format, XLSX):
+            raise CommandError(_("XLSX needs a file name."))
+        rows = _calls(user, options) if kind == "log" else _records(kind, user)
+        try:
+            data = file_format.export_data(RESOURCES[kind](user=user).export(rows))
+            if path:
+                Path(path).write_bytes(data)
+            else:
+                self.stdout.write(data.decode("utf-8-sig"))
+        except (OSError, FileError) as error:
+            raise CommandError(error) from error
+
+
+def _calls(user: Any, options: dict[str, Any]) -> QuerySet[Call]:
+    if not user.has_perms(["aitools.view_call", "aitools.export_call"]):
+        raise CommandError(_("This user may not export the log."))
+    period = {"created_at__date__gte": options["since"], "created_at__date__lte": options["until"]}
+    calls = Call.objects.filter(**{lookup: day for lookup, day in period.items() if day})
+    return calls.order_by("created_at", "pk")
+
+
+def _records(kind: str, user: Any) -> QuerySet[Any]:
+    model: Any = ToolRecord if kind == "tools" else Agent
+    rights = [f"aitools.{action}_{model._meta.model_name}" for action in ("view", "change")]
+    records = model.objects.all()
+    if any(map(user.has_perm, rights)):
+        return records
+    if granted := [r.pk for r in records if any(holds(user, right, r) for right in rights)]:
+        return records.filter(pk__in=granted)
+    raise CommandError(_("This user may not view %s.") % model._meta.verbose_name_plural)

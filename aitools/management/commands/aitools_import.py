@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.utils.translation import gettext as _
+
+from aitools.admin.transfer.agents import AgentResource
+from aitools.admin.transfer.files import MAX_BYTES, FileError
+from aitools.admin.transfer.terminal import acting_user, add_options, format_of
+from aitools.admin.transfer.tools import ToolResource
+
+RESOURCES = {"tools": ToolResource, "agents": AgentResource}
+
+
+class Command(BaseCommand):
+    help = "Import tools or agents from a CSV, XLSX or JSON file: all rows, or none."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("kind", choices=RESOURCES)
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--dry-run", action="store_true", help="Only show what would change.")
+        add_options(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        resource = RESOURCES[options["kind"]](user=acting_user(options["user"]))
+        path = Path(options["file"])
+        try:
+            with path.open("rb") as file:
+                dataset = format_of(path, options["format"]).create_dataset(
+                    file.read(MAX_BYTES + 1)
+                )
+        except (OSError, FileError) as error:
+            raise CommandError(error) from error
+        report = resource.import_data(dataset, dry_run=options["dry_run"])
+        if problems := report.problems():
+            raise CommandError("\n".join([_("Nothing was imported."), *problems]))
+        for row in report.notable_rows():
+            self.stdout.write(f"{row.object_repr}:")
+            for change in row.differences:
+                self.stdout.write(f"  {change.column}: {change.left[0]!r} -> {change.right[0]!r}")
+            for note in row.notes:
+                self.stdout.write(f"  {note}")
+        outcome = _("Dry run, nothing was saved: %s") if options["dry_run"] else _("Imported: %s")
+        self.stdout.write(outcome % report.summary())
