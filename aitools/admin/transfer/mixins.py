@@ -45,14 +45,6 @@ class _Export(ExportMixin):
     def get_resource_kwargs(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         return {"user": request.user}
 
-    def init_request_context_data(self, request: HttpRequest, form: Any) -> dict[str, Any]:
-        # The library's own builds the resource with no user.
-        (resource,) = self.resource_classes
-        page = {"title": _("Export"), "form": form, "opts": self.opts}
-        return (
-            self.admin_site.each_context(request) | page | {"fields_list": [("", resource.fields)]}
-        )
-
 
 class _ImportExport(_Export, ImportMixin):
     import_form_class = UploadForm

@@ -208,7 +208,7 @@ class SetupResource(Resource):
         return super().import_data(dataset, *args, **kwargs, rollback_on_validation_errors=True)
 
     def _column_names(self, headers: list[str]) -> list[str]:
-        """The headers with the admin's labels, such as "default", replaced by the columns' names."""
+        """The headers, with a label of the admin such as "default" as its column's name."""
         labels = {column_key(f.verbose_name): f.name for f in self._meta.model._meta.fields}
         names = [NUMBER]
         for header in headers[1:]:
