@@ -14,7 +14,6 @@ from aitools.builtin.admin_model.catalog import admins_by_model, pickable_fields
 from aitools.builtin.admin_model.tool import AdminModel
 from aitools.calls.config import config_errors
 from aitools.calls.visibility import may_see_call
-from aitools.exceptions import Refused
 from aitools.models import ToolRecord
 from aitools.testing import calls, say
 from tests.testapp.models import Brand, Order, Product, Tag
@@ -58,7 +57,7 @@ def add_tools(model, fields):
 @pytest.fixture
 def clerk(make_user):
     rights = [f"testapp.{a}_{m}" for a in ("add", "change", "delete") for m in ("product", "order")]
-    return make_user("clerk", *rights)
+    return make_user("clerk", "aitools.use_chat", *rights)
 
 
 @pytest.fixture
@@ -363,8 +362,7 @@ class TestChanging:
         Product.objects.update(price=50)
         decide(run, user=clerk, approve=True)
         assert run.calls.get().status == "conflict"
-        with pytest.raises(Refused, match="changed since"):
-            undo(earlier, user=clerk)
+        assert undo(earlier, user=clerk).status == "conflict"
         assert Product.objects.get().price == 50
 
 
@@ -404,6 +402,6 @@ class TestCreating:
             Order.objects.create(product=desks.get(), clerk=clerk)
         else:
             clerk.user_permissions.set(clerk.user_permissions.exclude(codename="delete_product"))
-        with pytest.raises(Refused):
-            undo(created, user=clerk)
+        refusal = "denied" if since == "right revoked" else "conflict"
+        assert undo(created, user=clerk).status == refusal
         assert desks.exists()

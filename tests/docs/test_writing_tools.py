@@ -11,7 +11,6 @@ import pytest
 
 from aitools import Change, Tool, register_tools
 from aitools.api import call_tool, undo
-from aitools.exceptions import Refused
 from aitools.testing import registered
 from tests.testapp import models
 
@@ -49,8 +48,7 @@ def test_its_errors_help_the_model_and_its_undo_spares_later_edits(shop, superus
         assert missed.result["similar"] == ["Desk lamp"]
         call = call_tool("set_price", {"product": "Desk lamp", "price": 35}, user=superuser)
         models.Product.objects.update(price=40)
-        with pytest.raises(Refused, match="changed since"):
-            undo(call, user=superuser)
+        assert undo(call, user=superuser).status == "conflict"
 
 
 def test_the_reference_names_all_that_a_tool_can_define():

@@ -4,17 +4,19 @@ import runpy
 import sys
 
 import pytest
+from django.apps import AppConfig, apps
 from django.core.management import CommandError, call_command
 
 from aitools import Tool, register_tools
 
 
 @pytest.fixture
-def app(tmp_path, settings, monkeypatch):
+def app(tmp_path, monkeypatch):
     (folder := tmp_path / "newshop").mkdir()
     (folder / "__init__.py").touch()
     monkeypatch.syspath_prepend(tmp_path)
-    settings.INSTALLED_APPS = [*settings.INSTALLED_APPS, "newshop"]
+    # Not through INSTALLED_APPS, which would make every app register its things again.
+    monkeypatch.setitem(apps.app_configs, "newshop", AppConfig.create("newshop"))
     yield folder
     for module in ("newshop", "newshop.ai_tools"):
         sys.modules.pop(module, None)

@@ -12,6 +12,7 @@ class ProductForm(forms.ModelForm):
         return self.cleaned_data["name"].replace("(tm)", "™")
 
     def clean(self):
+        super().clean()
         price, cost = self.cleaned_data.get("price"), self.instance.cost
         if price is not None and price < cost:
             raise forms.ValidationError("We do not sell at a loss.")

@@ -7,7 +7,7 @@ from import_export.resources import Resource
 
 from aitools.admin.transfer.cells import Mark
 from aitools.admin.transfer.files import FileError
-from aitools.calls.visibility import may_see_call
+from aitools.calls.visibility import Viewer
 from aitools.models import Call
 
 # A file is built in memory.
@@ -32,7 +32,7 @@ class LogResource(Resource):
 
     def __init__(self, *, user: Any, **kwargs: Any) -> None:
         super().__init__()
-        self.reader = user
+        self.viewer = Viewer(user)
 
     def before_export(self, queryset: QuerySet[Call], **kwargs: Any) -> None:
         if queryset.order_by().values("pk")[MAX_EXPORTED_CALLS:].exists():
@@ -44,6 +44,6 @@ class LogResource(Resource):
         values["changes"] = [
             {key: c.get(key) for key in SHOWN_OF_A_CHANGE} for c in instance.changes
         ]
-        if not may_see_call(instance, self.reader):
+        if not self.viewer.may_see(instance):
             values |= dict.fromkeys(("arguments", "result", "changes"), Mark.BLANK)
         return list(values.values())

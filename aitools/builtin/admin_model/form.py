@@ -24,9 +24,14 @@ MAX_SEARCHED_CHOICES = 1000
 
 
 class RowForm:
-    """A valid form for a row, or for a new one, in which only `values` were entered."""
+    """A valid form for a row, or for a new one, in which only `values` were entered.
 
-    def __init__(self, rows: AdminRows, row: Model | None, values: dict[str, Any]) -> None:
+    With `verbatim`, they keep their outer spaces, as an undo needs.
+    """
+
+    def __init__(
+        self, rows: AdminRows, row: Model | None, values: dict[str, Any], *, verbatim: bool = False
+    ) -> None:
         self.rows, self.is_change = rows, row is not None
         admin, request = rows.admin, rows.request
         names = flatten_fieldsets(admin.get_fieldsets(request, row))
@@ -38,6 +43,8 @@ class RowForm:
             raise Denied(_("The admin does not let you set: %s.") % ", ".join(refused))
         entered = values if row else self._prepopulated(values) | values
         for name, field in self.form.fields.items():
+            if verbatim or name not in entered:
+                field.strip = False
             if name in entered:
                 self._enter(name, field, entered[name])
             else:
@@ -135,5 +142,4 @@ def _leave(field: Any) -> None:
     """Make the form keep the field's present value exactly."""
     # A file field keeps its file when nothing is sent, and would open it if it were disabled.
     field.disabled = not isinstance(field, forms.FileField)
-    field.strip = False
     field.widget.supports_microseconds = True

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from dataclasses import replace
 from typing import Any
 
 from django.db import models
@@ -140,19 +141,20 @@ class Update:
 
     def preview(self, arguments: dict[str, Any]) -> list[Change]:
         row = self.rows.get(arguments["id"])
-        label, before, form = self._fill(row, arguments["values"])
+        label, before = self._start(row)
+        form = RowForm(self.rows, row, arguments["values"])
         after = {name: form.new_value(field) for name, field in form.writable.items()}
         if not (changes := self._differences(row, label, before, after)):
             raise ToolError(_("Nothing would change: it has these values already."))
-        return changes
+        # A field that the form derives from others cannot be unticked by itself.
+        return [c if c.key in arguments["values"] else replace(c, key="") for c in changes]
 
     def run(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
         row = _locked(self.rows, arguments["id"])
-        values = {
-            name: value for name, value in arguments["values"].items() if context.is_selected(name)
-        }
-        changes = self._write(row, values, context) if values else []
-        changed = [change.undo_data["field"] for change in changes]
+        values = {n: value for n, value in arguments["values"].items() if context.is_selected(n)}
+        if not (values and self._write(row, values, context)):
+            raise ToolError(_("Nothing would change: it has these values already."))
+        changed = [change.key for change in context.changes]
         return {"id": as_json(row.pk), "changed": changed, "url": self.rows.url(row)}
 
     def undo(self, changes: list[Change], context: ToolContext) -> None:
@@ -164,18 +166,20 @@ class Update:
             if stored(field, value_of(field, row)) != change.undo_data["after"]:
                 raise Conflict(_("%s has been changed since.") % change.label)
             values[field.name] = change.undo_data["before"]
-        self._write(row, values, context)
+        self._write(row, values, context, verbatim=True)
 
-    def _fill(self, row: Model, values: dict[str, Any]) -> tuple[str, dict[str, Any], RowForm]:
-        """The row's label and values, taken before its form writes into it, and that form."""
-        label = self.rows.label(row)
+    def _start(self, row: Model) -> tuple[str, dict[str, Any]]:
+        """The row's label and values, to be taken before its form writes into it."""
         if not self.rows.admin.has_change_permission(self.rows.request, row):
             raise Denied(_("You may not change this %s.") % self.rows.admin.opts.verbose_name)
         before = {name: value_of(field, row) for name, field in self.rows.picked.items()}
-        return label, before, RowForm(self.rows, row, values)
+        return self.rows.label(row), before
 
-    def _write(self, row: Model, values: dict[str, Any], context: ToolContext) -> list[Change]:
-        label, before, form = self._fill(row, values)
+    def _write(
+        self, row: Model, values: dict[str, Any], context: ToolContext, verbatim: bool = False
+    ) -> list[Change]:
+        label, before = self._start(row)
+        form = RowForm(self.rows, row, values, verbatim=verbatim)
         saved = form.save()
         after = {name: value_of(field, saved) for name, field in form.writable.items()}
         changes = self._differences(saved, label, before, after)
