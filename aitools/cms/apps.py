@@ -18,3 +18,4 @@ class AIToolsCMSConfig(AppConfig):
             import_module("aitools.cms.content.caches")
             import_module("aitools.cms.stored_templates.integration").install()
             import_module("aitools.cms.stored_templates.usage")
+            import_module("aitools.cms.content.version_list").add_column()

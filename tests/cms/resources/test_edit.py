@@ -1,0 +1,139 @@
+import pytest
+from cms.toolbar.utils import get_object_edit_url
+
+from tests.cms.site import bodies, states, texts, version, visit
+
+EDIT = {"resource": "About us", "find": "12 people", "replace": "15 people"}
+
+
+def test_a_draft_holds_the_change_and_the_live_page_is_as_it_was(about, call):
+    [change] = call("edit_resource", **EDIT).get_changes()
+    assert bodies(about) == ["<h1>About us</h1><p>We are 15&nbsp;people.</p>"] == [change.after]
+    assert "12&nbsp;people" in visit("/en/about-us/")
+    assert (change.label, change.live) == ("About us (English): Text", False)
+    assert change.url == get_object_edit_url(version(about).content, "en")
+    call(change.publish["tool"], **change.publish["arguments"])
+    assert "15&nbsp;people" in visit("/en/about-us/")
+
+
+def test_the_other_29_plugins_are_byte_identical(build, call):
+    html = [f'<h2 class="a">Heading {number}.</h2>\n<p>R&amp;D&nbsp;x</p>' for number in range(30)]
+    page = build.page("Big", *html)
+    call("edit_resource", resource="Big", find="Heading 7.", replace="Seven")
+    html[7] = html[7].replace("Heading 7.", "Seven")
+    assert bodies(page) == html
+
+
+def test_link_bold_and_embedded_plugin_survive_and_render(build, call):
+    page = build.page("Rich", '<p><a href="/x">Teh</a> <strong>best</strong>, see LINK.</p>')
+    build.embed_link(texts(page, "published")[0])
+    call("edit_resource", resource="Rich", find="Teh best", replace="The best")
+    build.publish(page)
+    html = visit("/en/rich/")
+    assert '<a href="/x">The</a> <strong>best</strong>' in html
+    assert "https://example.com/partner" in html
+
+
+def test_a_whole_block_must_keep_its_embedded_plugins(build, call):
+    page = build.page("Rich", "<p>See LINK.</p>")
+    build.embed_link(texts(page, "published")[0])
+    [tag] = call("edit_resource", resource="Rich", content="Gone", expect="failed").result["keep"]
+    call("edit_resource", resource="Rich", content=f"<p>{tag}{tag}</p>", expect="failed")
+    call("edit_resource", resource="Rich", content=f"<p>Visit {tag}</p>")
+    build.publish(page)
+    assert "our partner" in visit("/en/rich/")
+
+
+def test_fields_are_set_and_cleared(about, call):
+    values = {"title": "Us", "page_title": "P", "menu_title": "M", "meta_description": "D"}
+    call("edit_resource", resource=about.pk, slug="us", **values)
+    assert {name: getattr(version(about).content, name) for name in values} == values
+    assert visit("/en/us/") == 404
+    call("edit_resource", resource=about.pk, menu_title="", title="")
+    call("edit_resource", resource=about.pk, find="D", replace="Described")
+    content = version(about).content
+    assert (content.title, content.menu_title, content.meta_description) == ("Us", "", "Described")
+    assert states(about) == ["published", "draft"]
+
+
+def test_blocks_are_replaced_and_added(build, call):
+    page = build.page("Two", "<p>same</p>", "<p>same</p>", template="tests/two_slots.html")
+    failed = call("edit_resource", resource="Two", find="same", replace="x", expect="failed")
+    assert [each["block"] for each in failed.result["candidates"]] == ["content:1", "content:2"]
+    assert call("edit_resource", resource="Two", content="x", expect="failed").result["blocks"]
+    call("edit_resource", resource="Two", find="same", replace="first", block="content:1")
+    call("edit_resource", resource="Two", content="<p>second</p>", block="content:2")
+    call("edit_resource", resource="Two", append="aside", slot="sidebar")
+    assert bodies(page) == ["<p>first</p>", "<p>second</p>", "<p>aside</p>"]
+    assert texts(page)[2].placeholder.slot == "sidebar"
+
+
+@pytest.mark.parametrize("limit", [{"plugins": ["LinkPlugin"]}, {"limits": {"global": 1}}])
+def test_a_slots_configuration_is_respected(limit, monkeypatch, settings, about, call):
+    from cms.utils.placeholder import _clear_placeholder_conf_cache
+
+    settings.CMS_PLACEHOLDER_CONF = {"content": limit}
+    _clear_placeholder_conf_cache()
+    try:
+        call("edit_resource", resource="About us", append="More", expect="failed")
+    finally:
+        _clear_placeholder_conf_cache()
+
+
+def test_another_language_is_left_alone(build, about, call):
+    build.translation(about, "de", "Über uns", "<p>12 people</p>")
+    call("edit_resource", **EDIT, language="de")
+    assert (bodies(about, language="de"), states(about)) == (["<p>15 people</p>"], ["published"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hint"),
+    [
+        ({}, "Nothing to change"),
+        ({"content": ""}, "Nothing to change"),
+        ({"content": " "}, "empty"),
+        ({"content": "<script>x</script>"}, "empty"),
+        ({"find": "12"}, "both"),
+        ({"replace": "12"}, "both"),
+        ({"find": "12", "replace": "12"}, "already"),
+        ({"find": "twelve people", "replace": "x"}, "We are 12 people."),
+        ({"find": "12", "replace": "x", "content": "y"}, "either"),
+        ({"content": "x", "block": "content:9"}, "content:1"),
+        ({"append": "x", "slot": "nowhere"}, "content"),
+        ({"title": "New", "slug": "contact"}, "slug"),
+        ({"meta_description": "x" * 321}, "320"),
+    ],
+)
+def test_bad_input_says_what_to_correct_and_writes_nothing(arguments, hint, build, about, call):
+    build.page("Contact", publish=False)
+    made = call("edit_resource", resource="About us", expect="failed", **arguments)
+    assert hint in made.result_json
+    assert states(about) == ["published"]
+
+
+def test_the_card_shows_what_the_sanitiser_will_leave(about, propose, approve):
+    content = '<p onclick="x()">Hi</p><script>x()</script>'
+    run = propose(("edit_resource", {"resource": "About us", "content": content}))
+    [change] = run.calls.get().get_preview()
+    assert "<script>, onclick" in change.note
+    assert states(about) == ["published"]
+    assert "<script>" in approve(run)[0].result["note"]
+    assert bodies(about) == [change.after] == ["<p>Hi</p>"]
+
+
+def test_a_colleague_saves_between_preview_and_approval(build, about, propose, approve):
+    run = propose(("edit_resource", EDIT))
+    build.edit(about, "<p>We were 12 people.</p>")
+    assert approve(run)[0].status == "conflict"
+    assert bodies(about) == ["<p>We were 12 people.</p>"]
+
+
+def test_ten_edits_of_one_card_apply_and_only_the_same_words_conflict(build, propose, approve):
+    words = [f"word{letter}" for letter in "abcdefghij"]
+    page = build.page("Typos", f"<p>{' '.join(words[:6])} LINK</p>", f"<p>{' '.join(words[6:])}</p>")
+    build.embed_link(texts(page, "published")[0])
+    fixes = [{"resource": "Typos", "find": word, "replace": f"fix{word[-1]}"} for word in words]
+    run = propose(*(("edit_resource", fix) for fix in [*fixes, {**fixes[0], "replace": "other"}]))
+    assert [made.status for made in approve(run)] == ["succeeded"] * 10 + ["conflict"]
+    assert states(page) == ["published", "draft"]
+    assert "word" not in "".join(bodies(page))

@@ -1,0 +1,72 @@
+from cms.api import add_plugin
+
+from tests.cms.site import EDIT, slot, states, visit
+
+WORDS = {"resource": "About us", "find": "12", "replace": "15"}
+
+
+def test_the_card_shows_all_that_would_go_live(build, about, call, propose, approve):
+    build.edit(about, menu_title="Theirs")
+    add_plugin(slot(about), "LinkPlugin", "en", name="Shop", link={"external_link": "https://x.example"})
+    call("edit_resource", **WORDS)
+    run = propose(("publish_resource", {"resources": ["About us"]}))
+    title, content, notice = run.calls.get().get_preview()
+    assert (title.after, title.note) == ("Theirs", "From a draft that colleague began.")
+    assert all(text in content.after for text in ("15&nbsp;people", "Shop", "https://x.example"))
+    assert "12&nbsp;people" in content.before
+    assert notice.live
+    assert approve(run)[0].result["published"][0]["url"] == "/en/about-us/"
+    assert "15&nbsp;people" in visit("/en/about-us/")
+
+
+def test_a_change_after_the_card_does_not_go_live_unseen(build, about, propose, approve):
+    build.edit(about, "<p>Seen</p>")
+    run = propose(("publish_resource", {"resources": ["About us"]}))
+    build.edit(about, "<p>Seen, and unseen</p>")
+    assert approve(run)[0].status == "conflict"
+    assert states(about) == ["published", "draft"]
+
+
+def test_a_batch_is_all_or_nothing(build, call):
+    pages = [build.page("Same", publish=False), build.page("Same", publish=False)]
+    made = call("publish_resource", resources=[page.pk for page in pages], expect="failed")
+    assert "slug" in made.result["error"]
+    assert [states(page) for page in pages] == [["draft"], ["draft"]]
+
+
+def test_only_the_language_asked_for_goes_live(build, about, call):
+    build.edit(about, "<p>Pending</p>")
+    build.translation(about, "de", "Über uns", "<p>Hallo</p>", publish=False)
+    call("publish_resource", resources=["About us"], language="de")
+    assert (states(about), states(about, "de")) == (["published", "draft"], ["published"])
+
+
+def test_an_unpublished_page_can_be_published_and_edited_again(about, call):
+    call("publish_resource", resources=["About us"], expect="failed")
+    call("unpublish_resource", resources=["About us", about.pk])
+    assert visit("/en/about-us/") == 404
+    call("unpublish_resource", resources=["About us"], expect="failed")
+    call("publish_resource", resources=["About us"])
+    assert "12&nbsp;people" in visit("/en/about-us/")
+    call("unpublish_resource", resources=["About us"])
+    call("edit_resource", **WORDS)
+    assert states(about) == ["unpublished", "unpublished", "draft"]
+
+
+def test_the_publish_option_shows_the_colleagues_changes_too(
+    build, about, set_config, propose, approve
+):
+    build.edit(about, menu_title="Theirs")
+    set_config("edit_resource", publish=True)
+    run = propose(("edit_resource", WORDS))
+    preview = run.calls.get().get_preview()
+    assert "Theirs" in [change.after for change in preview]
+    assert all(change.live for change in preview)
+    assert approve(run)[0].result["state"] == "published"
+
+
+def test_the_publish_option_gives_nobody_the_right(about, set_config, make_user, call):
+    set_config("edit_resource", publish=True)
+    made = call("edit_resource", user=make_user("writer", *EDIT), **WORDS)
+    assert (made.result["state"], made.get_changes()[0].live) == ("draft", False)
+    assert states(about) == ["published", "draft"]

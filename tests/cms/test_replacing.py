@@ -1,0 +1,103 @@
+import pytest
+from cms.api import add_plugin
+
+from aitools.runs.lifecycle import Decision, decide_run
+from tests.cms.site import bodies, slot, states, version
+
+PHONE = {"find": "555-0100", "replace": "555-0199"}
+
+
+@pytest.fixture
+def contact(build):
+    body = '<p><a href="tel:555-0100" title="555-0100">555‑<b>0100</b></a></p>'
+    page = build.page("Call 555-0100", body, slug="contact", meta_description="On 555-0100")
+    return build.translation(page, "de", "Kontakt", "<p>555-0100</p>")
+
+
+def test_it_covers_titles_texts_links_chunks_and_languages(build, about, contact, call, take_back):
+    footer = build.chunk("Footer", "<p>555-0100</p>")
+    made = call("replace_text", **PHONE)
+    assert made.result["replaced"] == 6
+    assert bodies(contact) == ['<p><a href="tel:555-0199" title="555-0100">555‑<b>0199</b></a></p>']
+    assert bodies(contact, language="de") == bodies(footer) == ["<p>555-0199</p>"]
+    content = version(contact).content
+    assert (content.title, content.meta_description) == ("Call 555-0199", "On 555-0199")
+    assert states(about) == ["published"]
+    assert take_back(made) is None
+    assert states(contact) == states(footer) == ["published", "archived"]
+
+
+def test_it_can_be_limited_to_a_subtree_or_a_language(build, about, contact, call):
+    team, footer = build.page("Team", "555-0100", parent=about), build.chunk("Footer", "555-0100")
+    assert call("replace_text", **PHONE, parent="About us").result["replaced"] == 1
+    assert call("replace_text", **PHONE, language="de").result["replaced"] == 1
+    assert (bodies(team), states(contact), states(footer)) == (["555-0199"], *[["published"]] * 2)
+
+
+def test_case_counts_unless_told_otherwise(build, call):
+    page = build.page("Page", "<p>acme, Acme and Ac\xadme</p>")
+    assert call("replace_text", find="Acme", replace="Apex").result["replaced"] == 2
+    call("replace_text", find="ACME", replace="Apex", ignore_case=True)
+    assert bodies(page) == ["<p>Apex, Apex and Apex</p>"]
+
+
+def test_the_replacement_stays_text(build, call):
+    page = build.page("Page", '<p class="strong"><strong>strong</strong></p>')
+    call("replace_text", find="strong", replace="</p><img src=x>")
+    assert bodies(page) == ['<p class="strong"><strong>&lt;/p&gt;&lt;img src=x&gt;</strong></p>']
+
+
+def test_single_matches_can_be_unticked(build, editor, propose):
+    page, other = build.page("Page", "<p>cat, cat, cat</p>"), build.page("Other", "<p>cat</p>")
+    run = propose(("replace_text", {"find": "cat", "replace": "dog"}))
+    waiting = run.calls.get()
+    keys = [change.key for change in waiting.get_preview()]
+    decision = Decision(call_id=waiting.pk, approve=True, unticked=[keys[1], keys[3]])
+    finish(run, editor, decision)
+    assert (bodies(page), states(other)) == (["<p>dog, cat, dog</p>"], ["published"])
+
+
+def test_it_is_all_or_nothing_when_a_colleague_gets_in_between(build, propose, approve):
+    first, second = build.page("First", "<p>cat</p>"), build.page("Second", "<p>cat</p>")
+    run = propose(("replace_text", {"find": "cat", "replace": "dog"}))
+    build.edit(second, "<p>wild cat</p>")
+    assert approve(run)[0].status == "conflict"
+    assert states(first) == ["published"]
+
+
+def test_two_replacements_in_one_paragraph_both_apply(build, propose, approve):
+    page = build.page("Page", "<p>cat and hen, cat and hen</p>")
+    pairs = [{"find": "cat", "replace": "dog"}, {"find": "hen", "replace": "fox"}]
+    approve(propose(*(("replace_text", pair) for pair in pairs)))
+    assert bodies(page) == ["<p>dog and fox, dog and fox</p>"]
+
+
+def test_it_lists_what_it_had_to_skip(build, about, contact, make_user, call):
+    link = {"phone": "555-0100"}
+    add_plugin(slot(about, "published"), "LinkPlugin", "en", name="Call", link=link)
+    build.chunk("Footer", "<p>555-0100</p>")
+    rights = ("cms.change_page", "djangocms_text.change_text", "djangocms_alias.view_alias")
+    skipped = call("replace_text", user=make_user("user", *rights), **PHONE).result["skipped"]
+    reasons = {each["in"]: each["why"] for each in skipped}
+    assert "Link plugin" in reasons["About us (English)"]
+    assert "permission" in reasons["Footer (English)"]
+
+
+def test_the_publish_option_leaves_pages_that_are_not_live_as_drafts(build, call, set_config):
+    live, new = build.page("Live", "cat"), build.page("New", "cat", publish=False)
+    set_config("replace_text", publish=True)
+    call("replace_text", find="cat", replace="dog")
+    assert (bodies(live, "published"), states(new)) == (["dog"], ["draft"])
+
+
+def test_more_than_500_places_are_refused_with_the_way_to_split(build, call):
+    page = build.page("Page", f"<p>{'cat ' * 500}</p>")
+    build.chunk("One more", "cat")
+    assert "parent" in call("replace_text", find="cat", replace="x", expect="failed").result["error"]
+    assert states(page) == ["published"]
+    assert call("replace_text", find="cat", replace="x", parent="Page").result["replaced"] == 500
+
+
+@pytest.mark.parametrize("find", ["", " ", "same", "absent", "<p>We</p>"])
+def test_a_replacement_that_changes_nothing_is_an_error(find, about, call):
+    call("replace_text", find=find, replace="same", expect="failed")
