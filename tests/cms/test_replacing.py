@@ -1,6 +1,7 @@
 import pytest
 from cms.api import add_plugin
 
+from aitools.runs import runners
 from aitools.runs.lifecycle import Decision, decide_run
 from tests.cms.site import bodies, slot, states, version
 

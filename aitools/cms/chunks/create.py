@@ -42,8 +42,8 @@ class NewChunk:
             where = _("It fills the place “%s” in the page templates.") % self.alias.static_code
         elif self.alias.category_id:
             where = _("In the category “%s”.") % self.alias.category
-        shown = {"after": self.body, "note": f"{where} {self.note}".strip()}
-        return Change(label=label, format="html", live=False, **shown, **extra)
+        note = f"{where} {self.note}".strip()
+        return Change(label=label, format="html", live=False, after=self.body, note=note, **extra)
 
     def filling(self, empty: Document) -> edits.Edit:
         return edits.Edit(f"{empty.slots[0]}:", None, self.body, self.note)

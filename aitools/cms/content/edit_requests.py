@@ -55,7 +55,7 @@ def _text_edits(document: Document, arguments: dict[str, Any]) -> Iterator[Edit]
         message = _("There are several text blocks. Give the block to replace, or use append.")
         raise ToolError(message, blocks=_list_blocks(blocks))
     elif content and blocks:
-        yield block_edit(*blocks.popitem(), as_html(content))
+        yield _whole_block(*blocks.popitem(), content)
     elif content:
         yield _addition(document, arguments.get("slot"), content)
     if arguments.get("append"):
@@ -64,7 +64,11 @@ def _text_edits(document: Document, arguments: dict[str, Any]) -> Iterator[Edit]
 
 def _addition(document: Document, slot: str | None, content: str) -> Edit:
     main = "content" if "content" in document.slots else next(iter(document.slots), "")
-    edit = block_edit(f"{slot or main}:", None, as_html(content))
+    return _whole_block(f"{slot or main}:", None, content)
+
+
+def _whole_block(place: str, before: str | None, content: str) -> Edit:
+    edit = block_edit(place, before, as_html(content))
     if not edit.after:
         raise ToolError(_("The new text is empty.") + f" {edit.note}".rstrip())
     return edit

@@ -135,8 +135,8 @@ def _pages_at(contents: QuerySet, address: str, context: ToolContext) -> list[Pa
         return list(contents.filter(page__is_home=True)) if "/" in address else []
     urls = PageUrl.objects.filter(path__in={path, path.lower()}, site=context.site_id)
     live = set(urls.values_list("page", "language"))
-    found = contents.filter(page__in=[page for page, __ in live])
-    if found := [each for each in found if (each.page_id, each.language) in live]:
+    translations = contents.filter(page__in=[page for page, __ in live])
+    if found := [each for each in translations if (each.page_id, each.language) in live]:
         return found
     # A page that has never been published has no URL row.
     drafts = contents.filter(slug=path.rpartition("/")[2].lower())[:MAX_CANDIDATES]

@@ -169,8 +169,8 @@ def find_links(source: str, find: str, replace: str, *, ignore_case: bool = Fals
 
 def changes(source: str, match: Match) -> bool:
     """False for a match that already reads like its replacement, as one in another case may."""
-    first = min((start for start, __, __ in match.splices), default=0)
-    last = max((end for __, end, __ in match.splices), default=0)
+    first = min((splice[0] for splice in match.splices), default=0)
+    last = max((splice[1] for splice in match.splices), default=0)
     moved = tuple((start - first, end - first, text) for start, end, text in match.splices)
     return replace_matches(source[first:last], [Match("", moved)]) != source[first:last]
 

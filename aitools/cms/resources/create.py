@@ -60,8 +60,8 @@ class NewPage:
         }
         head = "".join(format_html("<p>{}: {}</p>", *fact) for fact in facts.items() if fact[1])
         label = _("New page: %s") % f"{self.place.title} ({language_name(self.language)})"
-        shown = {"after": f"{head}<hr>{self.body}", "note": " ".join(self.notes)}
-        return Change(label=label, format="html", live=False, **shown, **extra)
+        after, note = f"{head}<hr>{self.body}", " ".join(self.notes)
+        return Change(label=label, format="html", live=False, after=after, note=note, **extra)
 
 
 class CreateResource(WriteTool):
