@@ -10,7 +10,7 @@ PHONE = {"find": "555-0100", "replace": "555-0199"}
 
 @pytest.fixture
 def contact(build):
-    body = '<p><a href="tel:555-0100" title="555-0100">555‑<b>0100</b></a></p>'
+    body = '<p><a href="tel:555-0100" class="555-0100">555‑<b>0100</b></a></p>'
     page = build.page("Call 555-0100", body, slug="contact", meta_description="On 555-0100")
     return build.translation(page, "de", "Kontakt", "<p>555-0100</p>")
 
@@ -19,7 +19,7 @@ def test_it_covers_titles_texts_links_chunks_and_languages(build, about, contact
     footer = build.chunk("Footer", "<p>555-0100</p>")
     made = call("replace_text", **PHONE)
     assert made.result["replaced"] == 6
-    assert bodies(contact) == ['<p><a href="tel:555-0199" title="555-0100">555‑<b>0199</b></a></p>']
+    assert bodies(contact) == ['<p><a href="tel:555-0199" class="555-0100">555‑<b>0199</b></a></p>']
     assert bodies(contact, language="de") == bodies(footer) == ["<p>555-0199</p>"]
     content = version(contact).content
     assert (content.title, content.meta_description) == ("Call 555-0199", "On 555-0199")

@@ -76,7 +76,11 @@ class _Folded:
             self._add(" ", (tag.start(), tag.start()))
 
     def _add(self, text: str, span: tuple[int, int]) -> None:
-        for character in unicodedata.normalize("NFC", text).translate(_LOOKALIKES):
+        text = unicodedata.normalize("NFC", text).translate(_LOOKALIKES)
+        if not text and self.spans and self.spans[-1][1] == span[0]:
+            # A soft hyphen goes with the letter before it.
+            self.spans[-1] = (self.spans[-1][0], span[1])
+        for character in text:
             if not character.isspace():
                 self.characters.append(character)
                 self.spans.append(span)

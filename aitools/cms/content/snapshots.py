@@ -21,7 +21,7 @@ _BOOKKEEPING = {"id", "page", "alias", "language", "created_by", "changed_by"}
 
 def plugin_fields(plugin: CMSPlugin) -> dict[str, str]:
     """The fields of the plugin's own that are set, as text."""
-    inherited = {field.name for field in CMSPlugin._meta.get_fields()}
+    inherited = {field.name for field in CMSPlugin._meta.fields}
     fields = [*plugin._meta.concrete_fields, *plugin._meta.many_to_many]
     own = (f for f in fields if f.name not in inherited and f.editable and not f.primary_key)
     return {field.name: text for field in own if (text := _as_text(plugin, field))}

@@ -119,8 +119,9 @@ def test_a_created_page_that_has_moved_on_stays(meanwhile, reason, build, call, 
 
 
 def test_a_created_chunk_that_is_in_use_stays(build, about, call, take_back):
+    build.chunk("Other")
     made = call("create_chunk", chunks=[{"name": "Banner", "content": "x"}])
-    build.place(Alias.objects.get(), about)
+    build.place(Alias.objects.latest("pk"), about)
     assert "in use" in take_back(made)
 
 
