@@ -74,7 +74,7 @@ def test_two_replacements_in_one_paragraph_both_apply(build, propose, approve):
 
 
 def test_it_lists_what_it_had_to_skip(build, about, contact, make_user, call):
-    link = {"phone": "555-0100"}
+    link = {"external_link": "tel:555-0100"}
     add_plugin(slot(about, "published"), "LinkPlugin", "en", name="Call", link=link)
     build.chunk("Footer", "<p>555-0100</p>")
     rights = ("cms.change_page", "djangocms_text.change_text", "djangocms_alias.view_alias")
