@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
+from cms.extensions import extension_pool
 from cms.models import CMSPlugin
 from django.db.models import Field, Model
 from django.utils.html import format_html
@@ -18,28 +19,34 @@ from aitools.tools.change import Change
 
 _BOOKKEEPING = {"id", "page", "alias", "language", "created_by", "changed_by"}
 
+Parts = dict[tuple[bool, str], str]
+"""The text of each part, by whether it is a slot and by its label."""
+
 
 def plugin_fields(plugin: CMSPlugin) -> dict[str, str]:
-    """The fields of the plugin's own that are set, as text."""
-    inherited = {field.name for field in CMSPlugin._meta.fields}
-    fields = [*plugin._meta.concrete_fields, *plugin._meta.many_to_many]
-    own = (f for f in fields if f.name not in inherited and f.editable and not f.primary_key)
-    return {field.name: text for field in own if (text := _as_text(plugin, field))}
+    """The fields of the plugin's own that are set, and the rows of its form's inlines, as text."""
+    fields = _values(plugin, without={field.name for field in CMSPlugin._meta.fields})
+    for inline in plugin.get_plugin_class().inlines:
+        for link in inline.model._meta.fields:
+            if link.many_to_one and isinstance(plugin, link.related_model):
+                rows = inline.model._default_manager.filter(**{link.name: plugin.pk})
+                listed = " | ".join(_listed(_values(row, without={link.name})) for row in rows)
+                fields |= {f"{inline.model._meta.model_name}_set": listed} if listed else {}
+    return fields
 
 
 def differences(old: Document | None, new: Document, **extra: Any) -> Iterator[Change]:
     """One change for each setting and each slot that differs."""
-    before, after = _parts(old) if old else {}, _parts(new)
+    # Against a blank version, a first publish shows only the settings that someone has made.
+    blank = _settings(type(new.content)())
+    before, after = _parts(old) if old else blank, _parts(new)
     for part in {**after, **before}:
-        is_slot, name = part
-        field = None if is_slot else new.content._meta.get_field(name)
-        if field and not old and after[part] == _as_text(type(new.content)(), field):
-            continue
+        is_slot, label = part
         if before.get(part, "") != after.get(part, ""):
             yield Change(
-                label=f"{new.label}: {capfirst(field.verbose_name if field else name)}",
+                label=f"{new.label}: {capfirst(label)}",
                 target=new.target,
-                before=before.get(part),
+                before=before.get(part) if old else None,
                 after=after.get(part),
                 format="html" if is_slot else "text",
                 **extra,
@@ -53,20 +60,36 @@ def fingerprint(document: Document) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
-def _parts(document: Document) -> dict[tuple[bool, str], str]:
-    content = document.content
-    fields = (f for f in content._meta.concrete_fields if f.editable and f.name not in _BOOKKEEPING)
-    parts = {(False, field.name): _as_text(content, field) for field in fields}
+def _parts(document: Document) -> Parts:
+    parts = _settings(document.content)
+    for model in extension_pool.page_content_extensions if document.is_page else ():
+        for extension in model.objects.filter(extended_object=document.content):
+            parts[False, str(model._meta.verbose_name)] = _listed(_values(extension))
     for plugin in document.plugins.values():
         slot = (True, plugin.placeholder.slot)
         parts[slot] = parts.get(slot, "") + _as_html(plugin)
     return parts
 
 
+def _settings(content: Model) -> Parts:
+    fields = (f for f in content._meta.fields if f.editable and f.name not in _BOOKKEEPING)
+    return {(False, str(field.verbose_name)): _as_text(content, field) for field in fields}
+
+
+def _values(instance: Model, without: Collection[str] = ()) -> dict[str, str]:
+    fields = [*instance._meta.fields, *instance._meta.many_to_many]
+    own = (f for f in fields if f.name not in without and f.editable and not f.primary_key)
+    return {field.name: text for field in own if (text := _as_text(instance, field))}
+
+
+def _listed(values: dict[str, str]) -> str:
+    return "; ".join(f"{name}: {text}" for name, text in values.items())
+
+
 def _as_html(plugin: CMSPlugin) -> str:
     if is_text(plugin):
         return read_body(plugin)
-    fields = "; ".join(f"{name}: {text}" for name, text in plugin_fields(plugin).items())
+    fields = _listed(plugin_fields(plugin))
     nested = f" ({_('nested')})" if plugin.parent_id else ""
     return format_html("<p>[{}{}] {}</p>", plugin.get_plugin_name(), nested, fields)
 
