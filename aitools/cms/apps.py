@@ -19,3 +19,4 @@ class AIToolsCMSConfig(AppConfig):
             import_module("aitools.cms.stored_templates.integration").install()
             import_module("aitools.cms.stored_templates.usage")
             import_module("aitools.cms.content.version_list").add_column()
+            import_module("aitools.cms.search_sources").add_search_sources()

@@ -1,8 +1,7 @@
 import pytest
 from cms.api import add_plugin
 
-from aitools.runs import runners
-from aitools.runs.lifecycle import Decision, decide_run
+from aitools.calls.approval import Decision, decide_calls
 from tests.cms.site import bodies, slot, states, version
 
 PHONE = {"find": "555-0100", "replace": "555-0199"}

@@ -54,10 +54,10 @@ def publish_notice(document: Document, **extra: Any) -> Change:
 
 
 def unpublish_notice(document: Document, **extra: Any) -> Change:
-    note = _("Unpublished: visitors no longer see it.")
+    note = _("Visitors no longer see it.")
     if document.is_page and document.owner.numchild and not document.owner.is_home:
-        note = _("Unpublished: visitors no longer see it, nor the pages below it.")
-    return _notice(document, note, **extra)
+        note = _("Visitors no longer see it, nor the pages below it.")
+    return _notice(document, note, before=_("Published"), after=_("Unpublished"), **extra)
 
 
 def publish(document: Document, context: ToolContext) -> Document:
