@@ -5,7 +5,6 @@ import pytest
 from aitools import api
 from aitools.models import ToolRecord
 from aitools.testing import calls, say
-
 from tests.cms.site import CREATE, EDIT, PUBLISH, Builder
 
 

@@ -41,7 +41,9 @@ def test_an_edit_goes_to_a_draft(build, about, call):
     call("edit_chunk", name="footer", content="Ciao", block="footer:2", language="en")
     assert bodies(footer) == ["<p>Call 456</p>", "<p>Ciao</p>"]
     assert "Call 123" in visit("/en/about-us/")
-    assert call("edit_chunk", name="x", content="y", expect="failed").result["similar"] == ["Footer"]
+    assert call("edit_chunk", name="x", content="y", expect="failed").result["similar"] == [
+        "Footer"
+    ]
 
 
 def test_a_new_chunk_is_a_draft_in_its_category(build, call):

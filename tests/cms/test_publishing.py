@@ -1,13 +1,16 @@
 from cms.api import add_plugin
 
-from tests.cms.site import EDIT, slot, states, visit
+from tests.cms.site import EDIT, slot, states, version, visit
+from tests.pluginapp.models import Condition, Product, Teaser
 
 WORDS = {"resource": "About us", "find": "12", "replace": "15"}
 
 
 def test_the_card_shows_all_that_would_go_live(build, about, call, propose, approve):
     build.edit(about, menu_title="Theirs")
-    add_plugin(slot(about), "LinkPlugin", "en", name="Shop", link={"external_link": "https://x.example"})
+    add_plugin(
+        slot(about), "LinkPlugin", "en", name="Shop", link={"external_link": "https://x.example"}
+    )
     call("edit_resource", **WORDS)
     run = propose(("publish_resource", {"resources": ["About us"]}))
     title, content, notice = run.calls.get().get_preview()
@@ -17,6 +20,17 @@ def test_the_card_shows_all_that_would_go_live(build, about, call, propose, appr
     assert notice.live
     assert approve(run)[0].result["published"][0]["url"] == "/en/about-us/"
     assert "15&nbsp;people" in visit("/en/about-us/")
+
+
+def test_what_went_live_includes_extensions_and_inline_rows(build, about, call):
+    build.edit(about)
+    Teaser.objects.create(extended_object=version(about).content, text="Meet us")
+    product = Product.objects.create(name="Tea")
+    offer = add_plugin(slot(about), "TermsPlugin", "en", headline="Sale", product=product)
+    Condition.objects.create(offer=offer, text="Mondays only")
+    changes = call("publish_resource", resources=["About us"]).get_changes()
+    shown = " ".join(change.after or "" for change in changes)
+    assert all(text in shown for text in ("Meet us", "Tea", "Mondays only"))
 
 
 def test_a_change_after_the_card_does_not_go_live_unseen(build, about, propose, approve):

@@ -47,13 +47,14 @@ def test_the_replacement_stays_text(build, call):
     assert bodies(page) == ['<p class="strong"><strong>&lt;/p&gt;&lt;img src=x&gt;</strong></p>']
 
 
-def test_single_matches_can_be_unticked(build, editor, propose):
+def test_single_matches_can_be_unticked(build, editor, propose, approve):
     page, other = build.page("Page", "<p>cat, cat, cat</p>"), build.page("Other", "<p>cat</p>")
     run = propose(("replace_text", {"find": "cat", "replace": "dog"}))
     waiting = run.calls.get()
     keys = [change.key for change in waiting.get_preview()]
     decision = Decision(call_id=waiting.pk, approve=True, unticked=[keys[1], keys[3]])
-    finish(run, editor, decision)
+    decide_calls([decision], editor)
+    approve(run)
     assert (bodies(page), states(other)) == (["<p>dog, cat, dog</p>"], ["published"])
 
 
@@ -93,7 +94,9 @@ def test_the_publish_option_leaves_pages_that_are_not_live_as_drafts(build, call
 def test_more_than_500_places_are_refused_with_the_way_to_split(build, call):
     page = build.page("Page", f"<p>{'cat ' * 500}</p>")
     build.chunk("One more", "cat")
-    assert "parent" in call("replace_text", find="cat", replace="x", expect="failed").result["error"]
+    assert (
+        "parent" in call("replace_text", find="cat", replace="x", expect="failed").result["error"]
+    )
     assert states(page) == ["published"]
     assert call("replace_text", find="cat", replace="x", parent="Page").result["replaced"] == 500
 

@@ -156,7 +156,14 @@ def _undo_data(kind: str, document: Document, **more: Any) -> dict[str, Any]:
 
 
 def _notice(document: Document, note: str, **extra: Any) -> Change:
-    return Change(label=document.label, target=document.target, url=document.url, note=note, live=True, **extra)
+    return Change(
+        label=document.label,
+        target=document.target,
+        url=document.url,
+        note=note,
+        live=True,
+        **extra,
+    )
 
 
 def _address_taken(document: Document) -> ToolError:

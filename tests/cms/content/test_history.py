@@ -20,7 +20,9 @@ def test_every_write_is_logged_as_the_users_and_marked(build, about, editor, cal
     ]:
         LogEntry.objects.all().delete()
         call(tool, **arguments)
-        entries = {(each.user, each.change_message.endswith(MARK)) for each in LogEntry.objects.all()}
+        entries = {
+            (each.user, each.change_message.endswith(MARK)) for each in LogEntry.objects.all()
+        }
         assert entries == {(editor, True)}, tool
 
 

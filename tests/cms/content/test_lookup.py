@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.sites.models import Site
 
 from tests.cms.site import version
 
@@ -50,8 +51,6 @@ def test_an_unknown_page_gets_similar_titles(about, read):
 
 
 def test_archived_versions_and_other_sites_are_not_found(build, about, read):
-    from django.contrib.sites.models import Site
-
     build.edit(about, title="Shelved")
     version(about).archive(build.author)
     assert "no page" in read("Shelved")["error"]

@@ -106,7 +106,10 @@ def test_each_write_is_allowed_exactly_where_the_admin_allows_it(
     settings.CMS_PERMISSION = page_permissions
     root = build.page("Root")
     live, target = build.page("Live", "<p>old</p>", parent=root), build.page("Target", parent=root)
-    draft, outside = build.page("Draft", parent=root, publish=False), build.page("Out", "<p>old</p>")
+    draft, outside = (
+        build.page("Draft", parent=root, publish=False),
+        build.page("Out", "<p>old</p>"),
+    )
     chunk, new_chunk = build.chunk("Chunk", "<p>old</p>"), build.chunk("New", publish=False)
     permissions, flags = ROLES[role]
     user = make_user("user", *permissions)

@@ -1,5 +1,6 @@
 import pytest
 from cms.toolbar.utils import get_object_edit_url
+from cms.utils.placeholder import _clear_placeholder_conf_cache
 
 from tests.cms.site import bodies, states, texts, version, visit
 
@@ -69,9 +70,7 @@ def test_blocks_are_replaced_and_added(build, call):
 
 
 @pytest.mark.parametrize("limit", [{"plugins": ["LinkPlugin"]}, {"limits": {"global": 1}}])
-def test_a_slots_configuration_is_respected(limit, monkeypatch, settings, about, call):
-    from cms.utils.placeholder import _clear_placeholder_conf_cache
-
+def test_a_slots_configuration_is_respected(limit, settings, about, call):
     settings.CMS_PLACEHOLDER_CONF = {"content": limit}
     _clear_placeholder_conf_cache()
     try:
@@ -130,7 +129,9 @@ def test_a_colleague_saves_between_preview_and_approval(build, about, propose, a
 
 def test_ten_edits_of_one_card_apply_and_only_the_same_words_conflict(build, propose, approve):
     words = [f"word{letter}" for letter in "abcdefghij"]
-    page = build.page("Typos", f"<p>{' '.join(words[:6])} LINK</p>", f"<p>{' '.join(words[6:])}</p>")
+    page = build.page(
+        "Typos", f"<p>{' '.join(words[:6])} LINK</p>", f"<p>{' '.join(words[6:])}</p>"
+    )
     build.embed_link(texts(page, "published")[0])
     fixes = [{"resource": "Typos", "find": word, "replace": f"fix{word[-1]}"} for word in words]
     run = propose(*(("edit_resource", fix) for fix in [*fixes, {**fixes[0], "replace": "other"}]))
