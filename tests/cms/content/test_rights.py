@@ -123,15 +123,43 @@ def test_each_write_is_allowed_exactly_where_the_admin_allows_it(
         ("replace_text", {"parent": "Live", **words}, lambda: hand.edit_text(live)),
         ("edit_chunk", {"name": "Chunk", **words}, lambda: hand.edit_text(chunk)),
         ("create_resource", {"resources": [{"title": "A"}]}, lambda: hand.add_page(None)),
-        ("create_resource", {"resources": [{"title": "A", "parent": "Root"}]}, lambda: hand.add_page(root)),
-        ("create_chunk", {"chunks": [{"name": "A", "content": "a"}]}, lambda: hand.add_chunk(chunk.category)),
-        ("move_resource", {"resource": "Live", "parent": "Target"}, lambda: hand.move(live, target)),
+        (
+            "create_resource",
+            {"resources": [{"title": "A", "parent": "Root"}]},
+            lambda: hand.add_page(root),
+        ),
+        (
+            "create_chunk",
+            {"chunks": [{"name": "A", "content": "a"}]},
+            lambda: hand.add_chunk(chunk.category),
+        ),
+        (
+            "move_resource",
+            {"resource": "Live", "parent": "Target"},
+            lambda: hand.move(live, target),
+        ),
         ("move_resource", {"resource": "Live", "parent": "Out"}, lambda: hand.move(live, outside)),
-        ("publish_resource", {"resources": ["Draft"]}, lambda: hand.version_view(draft, "publish", "draft")),
-        ("publish_chunk", {"names": ["New"]}, lambda: hand.version_view(new_chunk, "publish", "draft")),
-        ("unpublish_resource", {"resources": ["Live"]}, lambda: hand.version_view(live, "unpublish", "published")),
-        ("unpublish_chunk", {"names": ["Chunk"]}, lambda: hand.version_view(chunk, "unpublish", "published")),
-    ]  # fmt: skip
+        (
+            "publish_resource",
+            {"resources": ["Draft"]},
+            lambda: hand.version_view(draft, "publish", "draft"),
+        ),
+        (
+            "publish_chunk",
+            {"names": ["New"]},
+            lambda: hand.version_view(new_chunk, "publish", "draft"),
+        ),
+        (
+            "unpublish_resource",
+            {"resources": ["Live"]},
+            lambda: hand.version_view(live, "unpublish", "published"),
+        ),
+        (
+            "unpublish_chunk",
+            {"names": ["Chunk"]},
+            lambda: hand.version_view(chunk, "unpublish", "published"),
+        ),
+    ]
     by_hand, by_tool = {}, {}
     for tool, arguments, attempt in cases:
         case = f"{tool} {arguments}"
