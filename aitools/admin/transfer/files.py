@@ -25,7 +25,7 @@ MAX_XLSX_CELL = 32_767
 NUMBER = "#"
 SPACES = " \t\u00a0\u202f\u200b\ufeff"
 # Text that gets an apostrophe: what a spreadsheet would run, and what would be read as ours.
-_RISKY = re.compile(r"'*([\s=+\-@＝＋－＠]|\(none\) *\Z)")
+_RISKY = re.compile(r"'*([\s=+\-@＝＋－＠]|\(none\)\s*\Z)")
 
 Row = tuple[int, Sequence[Any]]
 
@@ -113,10 +113,13 @@ def _filled(rows: Iterator[Row]) -> Iterator[Row]:
 
 
 def _escape(value: Any) -> Any:
-    if value is Mark.BLANK or value in (None, ""):
-        return "" if value is Mark.BLANK else Mark.NONE.value
-    value = as_cell(value)
-    return f"'{value}" if isinstance(value, str) and _RISKY.match(value) else value
+    if value is Mark.BLANK:
+        return ""
+    if not isinstance(cell := as_cell("" if value is None else value), str):
+        return cell
+    if not (text := cell.rstrip(SPACES)).strip():
+        return Mark.NONE.value
+    return f"'{text}" if _RISKY.match(text) else text
 
 
 def _unescape(cell: Any) -> Any:

@@ -29,6 +29,21 @@ class Origin(Column):
             record.origin = value[: ToolRecord._meta.get_field("origin").max_length]
 
 
+class Config(Column):
+    def write(self, record: ToolRecord, value: dict[str, Any], job: RowImport) -> None:
+        if (tool_class := record.get_class()) is None:
+            # The class is reported instead.
+            record.config = value
+            return
+        options = tool_class.get_config_schema(value).get("properties", {})
+        if unknown := sorted(value.keys() - {*options, *record.config, "clear_cache"}):
+            raise ValueError(_("This tool has no option %s.") % quoted(unknown[0]))
+        # The form has no field for these.
+        fixed = {name for name, spec in options.items() if spec.get("readOnly")}
+        kept = {name: item for name, item in record.config.items() if name in fixed}
+        record.config = {name: item for name, item in value.items() if name not in fixed} | kept
+
+
 class Memberships(Part):
     def read(self, record: ToolRecord, user: Any) -> list[str]:
         return sorted(record.groups.values_list("name", flat=True))
@@ -50,7 +65,7 @@ class ToolResource(SetupResource):
     restricted = Column(Switch())
     description = Column(Text())
     prompt = Column(Text())
-    config = Column(Structure({"type": "object"}))
+    config = Config(Structure({"type": "object"}))
     groups = Memberships(Names({"type": "string"}))
     sites = Sites()
     grants = Grants("use_toolrecord")

@@ -13,7 +13,13 @@ class Shout(Tool):
     name = "shout"
     read_only = True
     parameters = {"type": "object", "properties": {"text": {"type": "string"}}}
-    config_schema = {"type": "object", "properties": {"suffix": {"type": "string"}}}
+    config_schema = {
+        "type": "object",
+        "properties": {
+            "suffix": {"type": "string"},
+            "serial": {"type": "integer", "readOnly": True},
+        },
+    }
 
     def run(self, arguments, context):
         return arguments["text"].upper()
@@ -24,7 +30,7 @@ def shout(db):
     """A disabled record with a config, beside those of the built-in tools."""
     sync_records()
     fields = {"enabled": False, "is_default": False, "config": {"suffix": "!"}, "prompt": "Shout."}
-    with registered(Shout, **fields) as record:
+    with registered(Shout, origin="shout", **fields) as record:
         yield record
 
 

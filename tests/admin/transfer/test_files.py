@@ -107,6 +107,7 @@ def test_numbers_with_a_decimal_comma(load):
         ("name,tool_class\nYell Now,shout", "Row 2, column name: Use lower-case"),
         ("name,config\nshout,{suffix}", "Row 2, column config: This is not valid JSON"),
         ('name;config\nshout;{"suffix": 1}', "Row 2, column config: suffix: .*string"),
+        ('name;config\nshout;{"sufix": "?"}', "Row 2, column config: .* no option “sufix”"),
         ('name;config\nshout;{"suffix": NaN}', "Row 2, column config: .* cannot be stored"),
         pytest.param("name,config\nshout," + "[" * 200_000, "nested too deeply", id="deep"),
         ("name,prompt\nshout,a\0b", "Row 2, column prompt: .* cannot be stored"),

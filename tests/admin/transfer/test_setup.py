@@ -84,14 +84,12 @@ def test_what_was_emptied_on_staging_is_emptied_by_its_export(staging, load, dum
 
 
 def test_two_built_ins_can_swap_names_and_examples_follow(staging, load):
-    ToolRecord.objects.filter(name="shout").update(origin="shout")
     load("tools", "name,origin\nshout,admin_model\nfind_brand,shout")
     assert ToolRecord.objects.get(name="find_brand").tool_class == "shout"
     assert staging.examples.get().calls[0]["tool"] == "find_brand"
 
 
 def test_a_row_copied_in_a_spreadsheet_adds_a_tool(shout, load):
-    ToolRecord.objects.filter(name="shout").update(origin="shout")
     load("tools", "name,class,origin\nbellow,shout,shout\nshout,shout,shout")
     assert ToolRecord.objects.get(origin="shout") == shout
     assert ToolRecord.objects.get(name="bellow") != shout
@@ -107,6 +105,12 @@ def test_grants_to_people_who_are_not_here_are_left_out_and_said(staging, load):
     grants = {"users": {"nobody": ["use_agent"]}, "groups": {"Editors": ["use_agent"]}}
     assert "“nobody” does not exist" in load("agents", [{"name": "New", "grants": grants}])
     assert Agent.objects.get(name="New").agentgroupgrant_set.count() == 1
+
+
+def test_an_option_that_the_form_has_no_field_for_keeps_its_value(shout, load):
+    ToolRecord.objects.filter(name="shout").update(config={"serial": 1})
+    load("tools", [{"name": "shout", "config": {"serial": 2, "suffix": "?"}}])
+    assert ToolRecord.objects.get(name="shout").config == {"serial": 1, "suffix": "?"}
 
 
 def test_a_dry_run_shows_the_change_and_saves_nothing(shout, load):
