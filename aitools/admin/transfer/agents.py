@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from aitools.admin.attachments import attachment_errors
@@ -7,6 +8,7 @@ from aitools.admin.examples import argument_errors
 from aitools.admin.transfer.access import Grants, Sites
 from aitools.admin.transfer.cells import (
     Fraction,
+    Mark,
     Names,
     Structure,
     Switch,
@@ -17,6 +19,7 @@ from aitools.admin.transfer.cells import (
     quoted,
     shape,
 )
+from aitools.admin.transfer.files import NUMBER
 from aitools.admin.transfer.groups import group_as_json, group_from_json, tools_named
 from aitools.admin.transfer.resource import Column, Part, RowImport, SetupResource
 from aitools.conf import get_settings
@@ -146,6 +149,15 @@ class AgentResource(SetupResource):
 
     class Meta:
         model = Agent
+
+    def record_for(self, row: dict[str, Any]) -> Agent:
+        record = super().record_for(row)
+        others = [cell for column, cell in row.items() if column not in (NUMBER, "name")]
+        # A footnote below a table looks like this.
+        if record.pk is None and others and all(cell is Mark.BLANK for cell in others):
+            message = _("There is no agent %s. To add one, fill in more than its name.")
+            raise ValidationError({"name": message % quoted(row["name"])})
+        return record
 
     def record_errors(self, record: Agent, changed: set[str]) -> dict[str, str]:
         if "provider" in changed and record.provider not in ("", *get_settings().PROVIDERS):

@@ -86,6 +86,11 @@ def test_a_new_tool_starts_disabled(shout, load):
     assert not ToolRecord.objects.get(name="yell").enabled
 
 
+def test_a_footnote_does_not_become_an_agent(load):
+    with pytest.raises(CommandError, match="Row 4, column name: There is no agent “As of May”"):
+        load("agents", "name,prompt\nEditor,Edit.\n\nAs of May")
+
+
 def test_numbers_with_a_decimal_comma(load):
     load("agents", "name;temperature;max_tokens\nEditor;0,7;2000,00")
     assert Agent.objects.values_list("temperature", "max_tokens").get() == (0.7, 2000)

@@ -149,7 +149,7 @@ def test_a_dry_run_shows_the_change_and_saves_nothing(shout, load):
 def test_an_agent_is_checked_as_by_its_form(staging, load, dump, column, value, said):
     before = dump("agents")
     with pytest.raises(CommandError, match=f"Row 2, column {column}: .*{said}"):
-        load("agents", [{"name": "Fine"}, {"name": "Herald", column: value}])
+        load("agents", [{"name": "Fine", "prompt": "Be fine."}, {"name": "Herald", column: value}])
     assert dump("agents") == before
 
 
