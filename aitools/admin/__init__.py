@@ -1,0 +1,26 @@
+"""The app's pages in the Django admin."""
+
+from django.contrib.admin import AdminSite, site
+
+from aitools.admin.agents import AgentAdmin
+from aitools.admin.log.pages import CallAdmin
+from aitools.admin.memory import NoteAdmin
+from aitools.admin.quotas import QuotaAdmin
+from aitools.admin.tools import ToolGroupAdmin, ToolRecordAdmin
+from aitools.admin.usage.page import UsageAdmin
+from aitools.models import Agent, Call, Quota, Run, ToolGroup, ToolRecord
+from aitools.models.memory import Note
+
+
+def register(admin_site: AdminSite) -> None:
+    """Put the app's pages on an admin site. The default site has them already."""
+    admin_site.register(Agent, AgentAdmin)
+    admin_site.register(Call, CallAdmin)
+    admin_site.register(Note, NoteAdmin)
+    admin_site.register(Quota, QuotaAdmin)
+    admin_site.register(Run, UsageAdmin)
+    admin_site.register(ToolGroup, ToolGroupAdmin)
+    admin_site.register(ToolRecord, ToolRecordAdmin)
+
+
+register(site)

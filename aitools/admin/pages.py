@@ -6,11 +6,15 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.admin.utils import quote, unquote
 from django.core.exceptions import PermissionDenied
+from django.db import models
 from django.http import Http404, HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 
+from aitools.admin.schema_forms.fields import TextField, text_area
+
 Link = tuple[Any, str]
+TEXT_AREAS: Any = {models.TextField: {"form_class": TextField, "widget": text_area(2)}}
 
 
 class PagesMixin(admin.ModelAdmin):

@@ -1,0 +1,73 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Prefetch, QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html_join
+from django.utils.translation import gettext_lazy as _
+
+from aitools.admin.agent_parts import AgentPart
+from aitools.admin.attachments import GroupInline, ToolInline
+from aitools.admin.display import badge
+from aitools.admin.examples import ExampleInline
+from aitools.admin.grants import GrantsMixin
+from aitools.admin.inspector import InspectorMixin
+from aitools.admin.pages import TEXT_AREAS
+from aitools.admin.sites import SitesMixin
+from aitools.admin.transfer.mixins import AgentTransferMixin
+from aitools.conf import get_settings
+from aitools.models import Agent, Attachment, Starter
+
+
+class AgentForm(forms.ModelForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if "provider" in self.fields:
+            aliases = dict.fromkeys([*get_settings().PROVIDERS, self.instance.provider])
+            self.fields["provider"] = forms.ChoiceField(
+                label=_("Provider"),
+                required=False,
+                choices=[("", _("The site's default")), *((a, a) for a in aliases if a)],
+                help_text=_("Providers and their keys are in the site's settings."),
+            )
+
+
+class StarterInline(AgentPart, admin.TabularInline):
+    model = Starter
+    classes = ["collapse"]
+
+
+class AgentAdmin(AgentTransferMixin, InspectorMixin, GrantsMixin, SitesMixin):
+    form = AgentForm
+    formfield_overrides = TEXT_AREAS
+    change_list_template = "admin/aitools/agent/list.html"
+    inlines = [GroupInline, ToolInline, ExampleInline, StarterInline]
+    list_display = ["name", "description", "attached", "model", "enabled"]
+    list_filter = ["enabled"]
+    search_fields = ["name", "description"]
+    grantable = {"use_agent": _("Use"), "view_agent": _("View"), "change_agent": _("Look after")}
+    grants_help = _(
+        "“Use” lets someone chat with this agent. “Look after” lets them change it, and no other. "
+        "Superusers, and those with the permission for all agents, need no grant."
+    )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
+        attachments = Attachment.objects.select_related("tool", "group")
+        ordered = attachments.order_by("group__name", "tool__name")
+        return super().get_queryset(request).prefetch_related(Prefetch("attachments", ordered))
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        general = ["name", "description", "prompt", "enabled", *self.sites_fields(request, obj)]
+        options = ["temperature", "top_p", "max_tokens", "reasoning_effort", "max_steps"]
+        model = {
+            "fields": ["provider", "model", *options],
+            "classes": ["collapse"],
+            "description": _("An option that is left empty is not sent to the provider."),
+        }
+        return [(None, {"fields": general}), (_("Model"), model)]
+
+    @admin.display(description=_("tools"))
+    def attached(self, agent: Agent) -> str:
+        badges = ([badge(a, "notice" if a.group_id else "plain")] for a in agent.attachments.all())
+        return format_html_join(" ", "{}", badges)

@@ -1,0 +1,190 @@
+"""Tools and tool groups on an agent, and the rules for their arguments."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.html import escape
+from django.utils.translation import gettext_lazy as _
+
+from aitools.admin.agent_parts import AgentPart
+from aitools.admin.display import labelled
+from aitools.admin.schema_forms.fields import (
+    ChoiceField,
+    TextField,
+    ValueField,
+    parse_value,
+    text_area,
+)
+from aitools.admin.schema_forms.nested import RowsField
+from aitools.admin.schema_forms.shapes import Schema, paths_of, shape_of
+from aitools.calls.rules import rule_errors
+from aitools.doctor import record_tool
+from aitools.models import Attachment, ToolRecord
+from aitools.tools.context import ToolContext
+
+
+def attachment_errors(attachment: Attachment, user: Any) -> dict[str, str]:
+    """What cannot work on this attachment, by field."""
+    tool = attachment.tool and record_tool(attachment.tool)
+    if not tool:
+        return {}
+    errors = {}
+    if attachment.as_context and (attachment.always_ask or not tool.read_only):
+        errors["as_context"] = _("Only a tool that reads, and never asks, can be context.")
+    if attachment.rules and (
+        found := rule_errors(parameters_of(attachment.tool, user), attachment.rules)
+    ):
+        errors["rules"] = " ".join(f"{path}: {message}" for path, message in found.items())
+    return {name: str(message) for name, message in errors.items()}
+
+
+def parameters_of(record: ToolRecord | None, user: Any) -> Schema:
+    """The schema of a record's arguments, or {} if its class cannot tell."""
+    tool = record and record_tool(record)
+    try:
+        return tool.get_parameters(ToolContext(user=user)) if tool else {}
+    except Exception:
+        # It may need a server that is down, and the agent must stay editable.
+        return {}
+
+
+def typed(text: str, spec: Schema) -> Any:
+    """What staff typed, as a value of the argument's type."""
+    return text if spec.get("type") == "string" else parse_value(text)
+
+
+class AttachmentForm(forms.ModelForm):
+    user: Any
+    rules = RowsField(
+        label=_("Argument rules"),
+        required=False,
+        cells={
+            "argument": TextField(label=_("Argument")),
+            "rule": ChoiceField(
+                label=_("Rule"),
+                options=[
+                    ("fixed", _("is fixed, and hidden from the model")),
+                    ("allowed", _("must be one of")),
+                ],
+            ),
+            "value": TextField(
+                label=_("Value"),
+                required=False,
+                strip=False,
+                widget=text_area(1),
+                help_text=_("For several values, write one on each line."),
+            ),
+        },
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if "rules" not in self.fields:
+            return
+        arguments = self._arguments(self.instance.tool)
+        self.initial["rules"] = [
+            {
+                "argument": path,
+                "rule": kind,
+                "value": _as_text(kind, value, arguments.get(path, {})),
+            }
+            for path, rule in self.instance.rules.items()
+            for kind, value in rule.items()
+        ]
+        if arguments:
+            self.fields["rules"].help_text = escape(_("Its arguments: %s") % ", ".join(arguments))
+
+    def _arguments(self, record: ToolRecord | None) -> dict[str, Schema]:
+        schema = parameters_of(record, self.user)
+        return {
+            path: spec | {"items": shape_of(spec.get("items"), schema)}
+            for path, spec in paths_of(schema, schema)
+        }
+
+    def clean_rules(self) -> dict[str, Any]:
+        if "rules" not in self.changed_data:
+            return self.instance.rules
+        arguments, rules = self._arguments(self.cleaned_data.get("tool")), {}
+        for row in self.cleaned_data["rules"] or ():
+            path, kind = row["argument"], row["rule"]
+            if path in rules:
+                raise forms.ValidationError(_("“%s” has more than one rule.") % path)
+            rules[path] = {kind: _from_text(kind, row["value"], arguments.get(path, {}))}
+        return rules
+
+    def _post_clean(self) -> None:
+        super()._post_clean()  # type: ignore[misc]
+        if not self.errors:
+            for name, message in attachment_errors(self.instance, self.user).items():
+                self.add_error(name, message)
+
+
+def _line_spec(kind: str, spec: Schema) -> Schema | None:
+    """The schema of each line, or None if the whole text is one value."""
+    if spec.get("type") == "array":
+        return spec["items"]
+    return spec if kind == "allowed" else None
+
+
+def _from_text(kind: str, text: str, spec: Schema) -> Any:
+    if (line_spec := _line_spec(kind, spec)) is None:
+        return typed(text.strip("\n"), spec)
+    return [typed(line.strip(), line_spec) for line in text.split("\n") if line.strip()]
+
+
+def _as_text(kind: str, value: Any, spec: Schema) -> str:
+    line_spec = _line_spec(kind, spec)
+    if line_spec is not None and isinstance(value, list):
+        return "\n".join(_as_text("fixed", item, line_spec | {"items": {}}) for item in value)
+    if isinstance(value, str) and spec.get("type") == "string":
+        return value
+    return ValueField().as_input(value)
+
+
+class ToolInline(AgentPart, admin.StackedInline):
+    model = Attachment
+    form = AttachmentForm
+    classes = ["aitools-attachments"]
+    readonly_fields = ["rules_shown"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Attachment]:
+        attached = super().get_queryset(request).filter(tool__isnull=False)
+        return attached.select_related("tool").order_by("tool__name")
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        rules = "rules" if self.has_change_permission(request, obj) else "rules_shown"
+        more = ["prompt", rules, "always_ask", "as_context"]
+        return [
+            (None, {"fields": ["tool"]}),
+            (_("Prompt, rules and approval"), {"fields": more, "classes": ["collapse"]}),
+        ]
+
+    def get_formset(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
+        formset: Any = super().get_formset(request, obj, **kwargs)
+        formset.form.user = request.user
+        return formset
+
+    @admin.display(description=_("Argument rules"))
+    def rules_shown(self, attachment: Attachment) -> str:
+        return labelled(attachment.rules)
+
+
+class GroupFormSet(forms.BaseInlineFormSet):
+    @classmethod
+    def get_default_prefix(cls) -> str:
+        return "groups"
+
+
+class GroupInline(AgentPart, admin.TabularInline):
+    model = Attachment
+    formset = GroupFormSet
+    fields = ["group", "always_ask"]
+    verbose_name = _("attached tool group")
+    verbose_name_plural = _("attached tool groups")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Attachment]:
+        attached = super().get_queryset(request).filter(group__isnull=False)
+        return attached.select_related("group").order_by("group__name")

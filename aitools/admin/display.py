@@ -1,0 +1,63 @@
+"""Shows JSON values and states to people. Every text in them is escaped."""
+
+from typing import Any
+
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+
+from aitools.admin.schema_forms.shapes import label_of
+from aitools.diff import compare
+from aitools.models import Call
+from aitools.tools.change import Change
+
+_TONES: dict[str, str] = {
+    Call.Status.SUCCEEDED: "good",
+    Call.Status.WAITING: "warning",
+    Call.Status.CONFLICT: "warning",
+    Call.Status.UNKNOWN: "warning",
+    Call.Status.FAILED: "bad",
+    Call.Status.DENIED: "bad",
+}
+
+
+def badge(text: Any, tone: str = "plain") -> SafeString:
+    return format_html('<span class="aitools-badge aitools-{}">{}</span>', tone, text)
+
+
+def outcome_badge(call: Call) -> SafeString:
+    outcome = badge(call.get_status_display(), _TONES.get(call.status, "plain"))
+    return format_html("{} {}", outcome, badge(_("undone"))) if call.undone_by_id else outcome
+
+
+def labelled(value: Any) -> SafeString:
+    """A JSON value as labelled fields and lists."""
+    if value in (None, "", [], {}):
+        return format_html('<span class="aitools-quiet">{}</span>', _("empty"))
+    if isinstance(value, dict):
+        pairs = ((label_of(name, {}), labelled(item)) for name, item in value.items())
+        rows = format_html_join("", "<dt>{}</dt><dd>{}</dd>", pairs)
+        return format_html('<dl class="aitools-fields">{}</dl>', rows)
+    if isinstance(value, list):
+        items = format_html_join("", "<li>{}</li>", ([labelled(item)] for item in value))
+        return format_html('<ol class="aitools-items">{}</ol>', items)
+    if isinstance(value, bool):
+        value = _("Yes") if value else _("No")
+    return format_html('<span class="aitools-text" dir="auto">{}</span>', value)
+
+
+def call_details(call: Call) -> dict[str, Any]:
+    """For includes/changes.html. Only for a reader whom `may_see_call` allows."""
+    made = call.get_changes()
+    return {
+        "arguments": labelled(call.arguments),
+        "result": labelled(call.result),
+        "is_proposal": not made,
+        "changes": [_shown(change) for change in made or call.get_preview()],
+    }
+
+
+def _shown(change: Change) -> dict[str, Any]:
+    # A tool may have built the address from what the model wrote.
+    is_link = change.url.lower().startswith(("/", "http://", "https://"))
+    return {"change": change, "diff": compare(change), "url": change.url if is_link else ""}

@@ -1,0 +1,71 @@
+"""“What can this user do?”: the access check and the first request, shown instead of sent."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth import get_permission_codename, get_user_model
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
+from django.utils.translation import gettext_lazy as _
+
+from aitools.admin.grants import staff_users
+from aitools.admin.pages import PagesMixin
+from aitools.admin.schema_forms.fields import ChoiceField
+from aitools.admin.sites import site_names
+from aitools.calls.access import may_chat, may_use_agent, survey
+from aitools.models import Agent
+from aitools.tools.context import ToolContext, default_site_id
+
+
+class QuestionForm(forms.Form):
+    def __init__(self, request: HttpRequest, agents: QuerySet[Agent]) -> None:
+        super().__init__({"user": request.user.pk} | request.GET.dict())
+        self.fields["user"] = forms.ModelChoiceField(
+            _inspectable_users(request.user), label=_("User"), empty_label=None
+        )
+        self.fields["agent"] = forms.ModelChoiceField(
+            agents, label=_("Agent"), empty_label=_("No agent"), required=False
+        )
+        if len(sites := site_names()) > 1:
+            options = list(sites.items())
+            self.fields["site"] = ChoiceField(options=options, label=_("Site"), required=False)
+
+    def context(self) -> ToolContext:
+        chosen = self.cleaned_data
+        site_id = chosen.get("site") or default_site_id()
+        return ToolContext(user=chosen["user"], agent=chosen["agent"], site_id=site_id)
+
+
+def _inspectable_users(reader: Any) -> QuerySet[Any]:
+    """The answer tells of a user's permissions, so it takes the right to see users."""
+    opts = get_user_model()._meta
+    codenames = (get_permission_codename(action, opts) for action in ("view", "change"))
+    if any(reader.has_perm(f"{opts.app_label}.{codename}") for codename in codenames):
+        return staff_users()
+    return staff_users().filter(pk=reader.pk)
+
+
+class InspectorMixin(PagesMixin):
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("inspect/", self.inspect_view, "inspect"), *super().get_urls()]
+
+    def inspect_view(self, request: HttpRequest) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        form = QuestionForm(request, self.get_queryset(request).prefetch_related(None))
+        answer = _answer(form.context()) if form.is_valid() else {}
+        title = _("What can this user do?")
+        return self.render_page(request, "agent/inspect.html", title, form=form, **answer)
+
+
+def _answer(context: ToolContext) -> dict[str, Any]:
+    verdicts = sorted(survey(context), key=lambda verdict: verdict.record.name)
+    agent = context.agent
+    return {
+        "may_chat": may_chat(context.user),
+        "may_use_agent": not agent or may_use_agent(context.user, agent, context.site_id),
+        "offers": [verdict.offer for verdict in verdicts if verdict.offer],
+        "refusals": [verdict for verdict in verdicts if not verdict.offer],
+    }

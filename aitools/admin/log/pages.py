@@ -1,0 +1,122 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.views.main import PAGE_VAR, ChangeList
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.db.models.fields.json import KT
+from django.db.transaction import non_atomic_requests
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
+from django.utils.text import Truncator
+from django.utils.translation import gettext_lazy as _
+
+from aitools.admin.display import call_details, outcome_badge
+from aitools.admin.log.filters import AgentFilter, PeriodFilter, ToolFilter, UserFilter
+from aitools.admin.log.search import SEARCHED_CALLS, search_calls
+from aitools.admin.pages import PagesMixin
+from aitools.admin.transfer.mixins import LogExportMixin
+from aitools.api import undo
+from aitools.calls.undo import can_undo
+from aitools.calls.visibility import may_see_call
+from aitools.models import Call
+from aitools.text import storable
+
+
+class LogList(ChangeList):
+    def get_results(self, request: HttpRequest) -> None:
+        super().get_results(request)
+        # A single row can hold megabytes that the list does not show.
+        self.result_list = self.result_list.defer(
+            "arguments", "preview", "changes", "result_json", "targets"
+        ).annotate(first_label=KT("changes__0__label"), second_label=KT("changes__1__label"))
+        has_older = self.page_num < self.paginator.num_pages
+        self.older_url = has_older and self.get_query_string({PAGE_VAR: self.page_num + 1})
+        self.newer_url = self.page_num > 1 and self.get_query_string({PAGE_VAR: self.page_num - 1})
+
+
+class CallAdmin(LogExportMixin, PagesMixin):
+    change_list_template = "admin/aitools/call/list.html"
+    list_display = ["created_at", "user_name", "tool_name", "agent_name", "outcome", "duration_ms"]
+    list_filter = [PeriodFilter, "status", UserFilter, AgentFilter, ToolFilter]
+    list_per_page = 50
+    list_max_show_all = 0
+    ordering = ["-created_at", "-pk"]
+    sortable_by = ()
+    search_fields = ["tool_name"]
+    show_facets = admin.ShowFacets.NEVER
+    show_full_result_count = False
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def lookup_allowed(self, lookup: str, value: Any, request: Any = None) -> bool:
+        # The admin would accept ?result_json__contains=…, and so spell out hidden text.
+        filters = ("since", "until", "status__exact", "user_name", "agent_name", "tool_name")
+        return lookup in filters and value == storable(value)
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return LogList
+
+    def get_paginator(self, request: HttpRequest, queryset: Any, *args: Any, **kwargs: Any) -> Any:
+        """Counts only as far as it takes to know whether there is an older page."""
+        asked = request.GET.get(PAGE_VAR, "")
+        page = int(asked) if asked.isdecimal() and len(asked) < 9 else 1
+        paginator = Paginator(queryset, self.list_per_page)
+        paginator.count = queryset.values("pk")[: page * self.list_per_page + 1].count()
+        return paginator
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Call], search_term: str
+    ) -> tuple[QuerySet[Call], bool]:
+        term = storable(search_term.strip())
+        return search_calls(queryset, term, request.user) if term else queryset, False
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        context = {"title": _("Log of calls"), "searched_calls": SEARCHED_CALLS}
+        return super().changelist_view(request, context | (extra_context or {}))
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        # For anyone else, naming the targets would take a check of rights on every row.
+        sees_all = request.user.is_superuser  # type: ignore[union-attr]
+        return [*self.list_display, "changed"] if sees_all else self.list_display
+
+    @admin.display(description=_("outcome"))
+    def outcome(self, call: Call) -> str:
+        return outcome_badge(call)
+
+    @admin.display(description=_("changed"), empty_value="")
+    def changed(self, call: Any) -> str:
+        return Truncator(call.first_label or "").chars(70) + (", …" if call.second_label else "")
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("<path:object_id>/undo/", self.undo_view, "undo"), *super().get_urls()]
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        call = self.get_visible_object(request, object_id)
+        context: dict[str, Any] = {"call": call, "outcome": outcome_badge(call)}
+        if may_see_call(call, request.user):
+            context |= {"details": call_details(call), "can_undo": can_undo(call)}
+        return self.render_page(request, "call/detail.html", str(call), **context)
+
+    @non_atomic_requests
+    def undo_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        call = self.get_visible_object(request, object_id)
+        if request.method != "POST" or not may_see_call(call, request.user):
+            raise PermissionDenied
+        attempt = undo(call, user=request.user)
+        if attempt.status == Call.Status.SUCCEEDED:
+            self.message_user(request, _("The change was undone."), "success")
+        else:
+            self.message_user(request, attempt.result["error"], "error")
+        return redirect(self.page_url("change", call))

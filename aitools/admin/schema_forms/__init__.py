@@ -1,0 +1,1 @@
+"""Forms made from JSON Schemas: a tool's config, and its arguments."""

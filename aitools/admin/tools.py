@@ -1,0 +1,199 @@
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html, format_html_join
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+from guardian.shortcuts import get_objects_for_user
+
+from aitools.admin.authority import may_delete_tool, tool_errors
+from aitools.admin.display import badge, labelled
+from aitools.admin.examples import rename_in_examples
+from aitools.admin.grants import GrantsMixin
+from aitools.admin.pages import TEXT_AREAS, PagesMixin
+from aitools.admin.sites import SitesMixin
+from aitools.admin.status import StatusMixin
+from aitools.admin.tester import TesterMixin
+from aitools.admin.tool_form import ToolForm
+from aitools.admin.transfer.mixins import ToolTransferMixin
+from aitools.calls.sync import sync_records
+from aitools.doctor import record_flaw, record_tool
+from aitools.models import Agent, ToolGroup, ToolRecord
+from aitools.tools.registry import get_registry
+
+CLASS_PARAMETER = "tool_class"
+
+
+class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, SitesMixin):
+    form = ToolForm
+    formfield_overrides = TEXT_AREAS
+    change_form_template = "admin/aitools/toolrecord/form.html"
+    change_list_template = "admin/aitools/toolrecord/list.html"
+    list_display = ["name", "summary", "traits", "enabled", "is_default"]
+    list_filter = ["enabled", "is_default", "groups", "skip_approval", "restricted"]
+    search_fields = ["name", "tool_class", "description"]
+    actions = ["enable", "disable", "make_default", "unmake_default"]
+    grantable = {"use_toolrecord": _("Use")}
+    grants_help = _(
+        "These grants count while the tool is marked as restricted. Its users also need the "
+        "permissions that the tool itself asks for."
+    )
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return super().has_delete_permission(request, obj) and (
+            obj is None or may_delete_tool(request.user, obj)
+        )
+
+    # The list.
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if request.method == "GET" and self.has_view_permission(request):
+            sync_records()
+        context = {"problems": get_registry().problems, **(extra_context or {})}
+        return super().changelist_view(request, context)
+
+    @admin.display(description=_("description"))
+    def summary(self, record: ToolRecord) -> Any:
+        tool = record_tool(record)
+        text = record.description or (tool.description if tool else "")
+        if flaw := record_flaw(record):
+            return format_html(
+                "{}<div>{} <small>{}</small></div>", text, badge(flaw.label, "warning"), flaw.text
+            )
+        return text
+
+    @admin.display(description=_("kind"))
+    def traits(self, record: ToolRecord) -> Any:
+        tool = record_tool(record)
+        traits = {
+            badge(_("reads")): tool and tool.read_only,
+            badge(_("writes"), "notice"): tool and not tool.read_only,
+            badge(_("no approval"), "warning"): record.skip_approval,
+            badge(_("restricted")): record.restricted,
+            badge(_("deferred")): record.deferred,
+        }
+        return format_html_join(" ", "{}", ([trait] for trait, has in traits.items() if has))
+
+    @admin.action(description=_("Enable selected tools"), permissions=["change"])
+    def enable(self, request: HttpRequest, records: QuerySet[ToolRecord]) -> None:
+        self._switch(request, records, "enabled", True)
+
+    @admin.action(description=_("Disable selected tools"), permissions=["change"])
+    def disable(self, request: HttpRequest, records: QuerySet[ToolRecord]) -> None:
+        self._switch(request, records, "enabled", False)
+
+    @admin.action(description=_("Mark selected tools as default"), permissions=["change"])
+    def make_default(self, request: HttpRequest, records: QuerySet[ToolRecord]) -> None:
+        self._switch(request, records, "is_default", True)
+
+    @admin.action(description=_("Mark selected tools as not default"), permissions=["change"])
+    def unmake_default(self, request: HttpRequest, records: QuerySet[ToolRecord]) -> None:
+        self._switch(request, records, "is_default", False)
+
+    def _switch(self, request: HttpRequest, records: Any, name: str, value: bool) -> None:
+        changed = list(records.exclude(**{name: value}))
+        label = str(ToolRecord._meta.get_field(name).verbose_name)  # type: ignore[union-attr]
+        for record in changed:
+            setattr(record, name, value)
+            record.save(update_fields=[name])
+            self.log_change(request, record, [{"changed": {"fields": [label]}}])
+        done = ngettext("%d tool was changed.", "%d tools were changed.", len(changed))
+        self.message_user(request, done % len(changed), "success")
+
+    # The form.
+
+    def add_view(
+        self, request: HttpRequest, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        classes = get_registry().classes
+        if _chosen_class(request) in classes:
+            return super().add_view(request, form_url, extra_context)
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        choices = [classes[name] for name in sorted(classes)]
+        # A template would call a class, and so make an instance of it.
+        rows = [(c.name, c.description, c.missing_requirements()) for c in choices]
+        return self.render_page(request, "toolrecord/classes.html", _("Add tool"), classes=rows)
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        availability = ["enabled", "is_default", "deferred", "restricted", "skip_approval"]
+        return [
+            (None, {"fields": ["name", "description", "prompt"]}),
+            (_("Availability"), {"fields": availability + self.sites_fields(request, obj)}),
+        ]
+
+    def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, *args, **kwargs)
+        form.user, form.class_name = request.user, "" if obj else _chosen_class(request)
+        return form
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        form, record = context["adminform"].form, context["original"]
+        context["class_name"] = form.instance.tool_class
+        if record and not self.has_change_permission(request, record):
+            context["config_values"] = record.config and labelled(record.config)
+        elif form.config_form and form.config_form.fields:
+            context["config_form"] = form.config_form
+            context["config_fieldsets"] = form.config_form.fieldsets(_("Configuration"))
+        if record:
+            # The form's instance may hold values that were refused.
+            context["flaw"] = not form.is_bound and record_flaw(record)
+            context["agents"] = _agents_with(record, request.user)
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        # A sync leaves such a class a record with no config, which staff set up instead of adding.
+        if not change or ("config" in form.changed_data and not form.config_form.stored):
+            self._add_companions(request, obj)
+        if change and "name" in form.changed_data:
+            rename_in_examples({form.initial["name"]: obj.name})
+
+    def _add_companions(self, request: HttpRequest, record: ToolRecord) -> None:
+        tool = record_tool(record)
+        shared = ("tool_class", "enabled", "is_default", "deferred", "restricted", "sites")
+        for suggestion in tool.companions() if tool else ():
+            values = {name: getattr(record, name) for name in shared}
+            companion = ToolRecord(name=suggestion.name, config=suggestion.config, **values)
+            try:
+                companion.full_clean()
+                if errors := tool_errors(request.user, companion):
+                    raise ValidationError(errors)
+            except ValidationError as error:
+                names = {"name": companion, "reason": " ".join(error.messages)}
+                self.message_user(
+                    request, _("“%(name)s” was not added: %(reason)s") % names, "warning"
+                )
+                continue
+            companion.save()
+            self.log_addition(request, companion, [{"added": {}}])
+            self.message_user(request, _("“%s” was added with it.") % companion, "success")
+
+
+class ToolGroupAdmin(PagesMixin):
+    formfield_overrides = TEXT_AREAS
+    list_display = ["name", "description", "members"]
+    search_fields = ["name"]
+    filter_horizontal = ["tools"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[ToolGroup]:
+        return super().get_queryset(request).prefetch_related("tools")
+
+    @admin.display(description=_("tools"))
+    def members(self, group: ToolGroup) -> Any:
+        return format_html_join(" ", "{}", ([badge(record)] for record in group.tools.all()))
+
+
+def _chosen_class(request: HttpRequest) -> str:
+    return request.POST.get(CLASS_PARAMETER) or request.GET.get(CLASS_PARAMETER, "")
+
+
+def _agents_with(record: ToolRecord, user: Any) -> QuerySet[Agent]:
+    attached = Q(attachments__tool=record) | Q(attachments__group__tools=record)
+    agents = Agent.objects.filter(attached).distinct()
+    return get_objects_for_user(user, ["view_agent", "change_agent"], agents, any_perm=True)

@@ -1,0 +1,1 @@
+"""The usage page: what the assistant did and what it cost, by day, user, agent and tool."""

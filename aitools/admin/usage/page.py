@@ -1,0 +1,67 @@
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
+from django.utils.translation import gettext as _
+
+from aitools.admin.pages import PagesMixin
+from aitools.admin.usage.charts import bar_chart
+from aitools.admin.usage.figures import Row, Usage
+from aitools.text import storable
+
+PERIODS = {"7": 7, "30": 30, "90": 90}
+
+
+class UsageAdmin(PagesMixin):
+    """Sums only. A run has no page of its own, because it belongs to a private chat."""
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("", self.changelist_view, "changelist")]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        asked = storable(request.GET.dict())
+        usage = Usage(
+            PERIODS.get(asked.get("days"), 7), asked.get("user", ""), asked.get("agent", "")
+        )
+        days = usage.by_day()
+        titles = {
+            "count": _("Runs"),
+            "tokens": _("Tokens"),
+            "failures": _("Failed runs"),
+            "seconds": _("Mean seconds a run"),
+        }
+        return self.render_page(
+            request,
+            "usage.html",
+            _("Usage"),
+            original=_("Last %d days") % usage.days,
+            usage=usage,
+            periods=PERIODS.values(),
+            totals=usage.totals(),
+            days=days,
+            charts=[
+                bar_chart(title, kind, [(row["day"], row[kind]) for row in days])
+                for kind, title in titles.items()
+            ],
+            users=_with_shares(usage.by("user_name"), "tokens"),
+            agents=_with_shares(usage.by("agent_name"), "tokens"),
+            tools=_with_shares(usage.by_tool(), "count"),
+        )
+
+
+def _with_shares(rows: list[Row], column: str) -> list[Row]:
+    """Each row with the length of its bar, in per cent of the longest."""
+    largest = max((row[column] for row in rows), default=0) or 1
+    return [row | {"share": round(100 * row[column] / largest)} for row in rows]

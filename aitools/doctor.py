@@ -1,0 +1,175 @@
+"""Finds out whether the assistant can work, for aitools_doctor and the admin's status page."""
+
+import logging
+import secrets
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Literal
+
+from django.conf import settings
+from django.core import checks
+from django.core.cache import caches
+from django.core.cache.backends.locmem import LocMemCache
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from aitools.calls.access import setup_problem
+from aitools.conf import get_settings
+from aitools.models import Agent, Run, ToolRecord
+from aitools.providers import (
+    HistoryMessage,
+    Provider,
+    ProviderError,
+    Request,
+    ToolDefinition,
+    UserMessage,
+    get_provider,
+)
+from aitools.tools.base import Tool
+
+Level = Literal["ok", "warning", "error"]
+ROUND_TRIP_SECONDS = 120
+
+logger = logging.getLogger("aitools")
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Level
+    text: str
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """Why a record is offered to nobody."""
+
+    label: str
+    text: str
+
+
+def examine(*, round_trip: bool) -> dict[str, list[Finding]]:
+    """The findings by topic. A round trip asks each model in use to call a tool."""
+    topics = {
+        _("Settings"): _settings(),
+        _("Models"): _models(round_trip),
+        _("Runner"): _runner(),
+        _("Cache"): _cache(),
+        _("Tools"): _tools(),
+    }
+    return {topic: list(_guarded(findings)) for topic, findings in topics.items()}
+
+
+def record_tool(record: ToolRecord) -> Tool | None:
+    """None if the class is gone or fails on this config. `record_flaw` says which."""
+    tool_class = record.get_class()
+    try:
+        return tool_class(record.config) if tool_class else None
+    except Exception:
+        return None
+
+
+def record_flaw(record: ToolRecord) -> Flaw | None:
+    if problem := setup_problem(record):
+        if (tool_class := record.get_class()) is None:
+            return Flaw(_("class is gone"), problem)
+        lacks_extra = tool_class.missing_requirements()
+        return Flaw(_("lacks an extra") if lacks_extra else _("lacks configuration"), problem)
+    if {record.name, record.tool_class} & set(get_settings().DISABLED_TOOLS):
+        return Flaw(_("switched off"), _("It is in DISABLED_TOOLS, which wins over this record."))
+    return None
+
+
+def _guarded(findings: Iterator[Finding]) -> Iterator[Finding]:
+    try:
+        yield from findings
+    except Exception as error:
+        logger.exception("A check of the assistant failed")
+        # Only the kind of error: its text could hold an address with a password.
+        text = _("It raised %s. The traceback is in the server's log.")
+        yield Finding("error", text % type(error).__name__)
+
+
+def _settings() -> Iterator[Finding]:
+    ours = [m for m in checks.run_checks() if (m.id or "").startswith("aitools")]
+    messages = [message for message in ours if not message.is_silenced()]
+    for message in messages:
+        text = f"{message.msg} {message.hint or ''} ({message.id})"
+        yield Finding("error" if message.is_serious() else "warning", text)
+    if not get_settings().ENABLED:
+        yield Finding("warning", _("The master switch is off, so chats have no tools."))
+    elif not messages:
+        yield Finding("ok", _("The system checks find no problem."))
+
+
+def _models(round_trip: bool) -> Iterator[Finding]:
+    in_use = Agent.objects.filter(enabled=True).values_list("provider", "model")
+    for alias, model in dict.fromkeys([("default", ""), *((a or "default", m) for a, m in in_use)]):
+        try:
+            provider = get_provider(alias)
+            if problem := provider.problem(model):
+                raise ProviderError(problem)
+            name = f"{alias}, {model or provider.model}"
+            if round_trip:
+                finding = _round_trip(provider, model)
+                yield Finding(finding.level, f"{name}: {finding.text}")
+            else:
+                yield Finding("ok", _("%s: its settings are complete.") % name)
+        except ProviderError as error:
+            yield Finding("error", f"{alias}: {error}")
+
+
+def _round_trip(provider: Provider, model: str) -> Finding:
+    """The model can only know the code if the call and its result both got through."""
+    code, started = str(100_000 + secrets.randbelow(900_000)), time.monotonic()
+    nothing: dict[str, Any] = {"type": "object", "properties": {}}
+    tool = ToolDefinition(name="get_code", description="Get today's code.", parameters=nothing)
+    messages: list[HistoryMessage] = [UserMessage(text="Call get_code, then tell me the code.")]
+    request = Request(system="Use your tools.", messages=messages, tools=[tool], model=model)
+
+    def step() -> Any:
+        return provider.stream(request, lambda text: None, started + ROUND_TRIP_SECONDS).message
+
+    asked = step()
+    if not any(call.name == tool.name for call in asked.calls):
+        return Finding("error", _("it answers, but calls no tool. Choose a model that can."))
+    for call in asked.calls:
+        call.result = code
+    messages.append(asked)
+    if code not in step().text:
+        return Finding("warning", _("it called the tool, but did not use the result."))
+    seconds = time.monotonic() - started
+    return Finding("ok", _("it called a tool and used the result, in %.1f seconds.") % seconds)
+
+
+def _runner() -> Iterator[Finding]:
+    config = get_settings()
+    long_ago = timezone.now() - timedelta(seconds=config.HEARTBEAT_TIMEOUT)
+    if stuck := Run.objects.filter(status__in=Run.WORKING, heartbeat_at__lt=long_ago).count():
+        text = _("Runs that no worker is attending to: %d. Are the workers up?")
+        yield Finding("warning", text % stuck)
+    else:
+        yield Finding("ok", _("The runner is “%s”, and no run is stuck.") % config.RUNNER)
+
+
+def _cache() -> Iterator[Finding]:
+    cache, key = caches["default"], f"aitools:doctor:{secrets.token_hex()}"
+    cache.set(key, "here", 10)
+    if cache.get(key) != "here":
+        yield Finding("warning", _("The cache does not keep what is put in it."))
+    elif isinstance(cache, LocMemCache) and not settings.DEBUG:
+        text = _("Each process has its own cache, so a change clears only one. Use a shared one.")
+        yield Finding("warning", text)
+    else:
+        yield Finding("ok", _("%s keeps what is put in it.") % type(cache).__name__)
+
+
+def _tools() -> Iterator[Finding]:
+    flaws = {record: record_flaw(record) for record in ToolRecord.objects.filter(enabled=True)}
+    ready = sum(flaw is None for flaw in flaws.values())
+    counts = {"ready": ready, "all": len(flaws)}
+    yield Finding("ok", _("%(ready)d of %(all)d enabled tools are ready.") % counts)
+    for record, flaw in flaws.items():
+        if flaw:
+            yield Finding("warning", f"{record.name}: {flaw.text}")
