@@ -1,6 +1,7 @@
 """Sends a step through the `openai` client and reads its stream."""
 
 import json
+import os
 import random
 import time
 from collections.abc import Callable, Iterator
@@ -56,14 +57,21 @@ def take_step(
 def _client(base_url: str, api_key: str, is_openai: bool) -> openai.OpenAI:
     # A compressed stream is held back by proxies, and has no bound on its size.
     headers: dict[str, Any] = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
-    if not is_openai:
-        headers |= {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
+    if not is_openai and base_url != os.environ.get("OPENAI_BASE_URL"):
+        # The client adds these from the environment, where they are meant for another server.
+        custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+        names = [
+            "OpenAI-Organization",
+            "OpenAI-Project",
+            *(h.split(":")[0].strip() for h in custom),
+        ]
+        headers = {**dict.fromkeys(names, openai.omit), **headers}
+    headers["Authorization"] = f"Bearer {api_key}"
     # The connection outlasts a slow tool between two steps.
     limits = httpx2.Limits(max_connections=1000, max_keepalive_connections=100, keepalive_expiry=45)
     return openai.OpenAI(
         base_url=base_url,
-        # With no key at all, the client would send the environment's to this server.
-        api_key=api_key or "none",
+        api_key=api_key,
         default_headers=headers,
         # Its own retries sleep through a stop and a deadline.
         max_retries=0,
@@ -101,7 +109,8 @@ def _open(step: Step, deadline: float) -> httpx2.Response:
 
 def _post(step: Step, deadline: float) -> httpx2.Response:
     provider = step.provider
-    client = _client(provider.base_url, provider.api_key, provider.is_openai)
+    # With no key at all, the client would send the environment's to this server.
+    client = _client(provider.base_url, provider.api_key or "none", provider.is_openai)
     body = step.body()
     if provider.base_url in _refusing_stream_options:
         body.pop("stream_options", None)
@@ -125,7 +134,7 @@ def _post(step: Step, deadline: float) -> httpx2.Response:
 def _newly_refuses_stream_options(provider: Provider, error: openai.APIStatusError) -> bool:
     if provider.base_url in _refusing_stream_options or error.status_code not in (400, 422):
         return False
-    if refuses := "stream_options" in error.message:
+    if refuses := "stream_options" in str(error.body):
         _refusing_stream_options.add(provider.base_url)
     return refuses
 

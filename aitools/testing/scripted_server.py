@@ -48,6 +48,7 @@ class ScriptedServer:
         self.violations: list[str] = []
         """Why each refused request was refused."""
         self.connections = 0
+        self.last_headers: dict[str, str] = {}
         self._steps: deque[Step | Responder] = deque()
         self._responder: Responder | None = None
         self._lock = threading.Lock()
@@ -133,6 +134,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         scripted = self.server.scripted
         content = self.rfile.read(int(self.headers["Content-Length"]))
+        scripted.last_headers = dict(self.headers)
         if self.headers["Authorization"] != f"Bearer {scripted.api_key}":
             return self._send(fail(401, "Incorrect API key provided.", code="invalid_api_key"))
         if self.path not in _APIS:

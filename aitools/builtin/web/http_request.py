@@ -77,7 +77,7 @@ class HttpRequest(Tool):
                 "title": _("Headers"),
                 "description": _("A secret follows the value, such as “Bearer”, after a space."),
             },
-            "only_reads": {
+            "read_only": {
                 "type": "boolean",
                 "default": False,
                 "title": _("This POST only reads"),
@@ -96,7 +96,7 @@ class HttpRequest(Tool):
     def __init__(self, config: dict[str, Any] | None = None) -> None:
         super().__init__(config)
         method = self.config["method"]
-        self.read_only = method == "GET" or (method == "POST" and self.config["only_reads"])
+        self.read_only = method == "GET" or (method == "POST" and self.config["read_only"])
         if method == "GET":
             self.permissions = []
         rows = self.config["parameters"]
@@ -124,7 +124,6 @@ class HttpRequest(Tool):
         url, body = self._address_and_body(arguments)
         return Change(
             label=f"{self.config['method']} {url}",
-            target=str(url),
             after=body,
             note=gettext("This is sent to another system, and cannot be undone here."),
         )
