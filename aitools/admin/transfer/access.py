@@ -80,7 +80,7 @@ class Grants(Part):
             job.notes.append(note % {"right": right, "holder": quoted(holder)})
 
     def _stored(self, record: Any) -> dict[str, dict[str, list[str]]]:
-        tables = {
+        tables: dict[str, Any] = {
             "users": (get_user_obj_perms_model(record), f"user__{get_user_model().USERNAME_FIELD}"),
             "groups": (get_group_obj_perms_model(record), "group__name"),
         }

@@ -92,7 +92,7 @@ class RowImport(RowResult):
         """Add to the record's history in the admin, which cannot hold an entry with no user."""
         if self.user.pk is not None:
             flag = ADDITION if is_new else CHANGE
-            LogEntry.objects.log_actions(self.user.pk, [record], flag, message)  # type: ignore[arg-type]
+            LogEntry.objects.log_actions(self.user.pk, [record], flag, message)
 
     def _values(self) -> dict[Column, Any]:
         values = {}
@@ -139,7 +139,7 @@ class RowImport(RowResult):
 
     def _stop_at_problems(self) -> None:
         if self.problems:
-            raise ValidationError(self.problems)  # type: ignore[arg-type]
+            raise ValidationError(self.problems)
 
 
 def name_in(row: dict[str, Any], column: str = "name") -> str:
@@ -212,7 +212,7 @@ class SetupResource(Resource):
         labels = {column_key(f.verbose_name): f.name for f in self._meta.model._meta.fields}
         names = [NUMBER]
         for header in headers[1:]:
-            name = header if header in self.fields else labels.get(header)
+            name = header if header in self.fields else labels.get(header, "")
             if name not in self.fields:
                 message = _("There is no column %(header)s. The columns are: %(known)s.")
                 raise FileError(

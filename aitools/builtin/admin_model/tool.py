@@ -30,7 +30,7 @@ WORDING = {
 
 class AdminModel(Tool):
     name = "admin_model"
-    description = _("Finds, reads, creates or changes the rows of a model in the admin.")
+    description: Any = _("Finds, reads, creates or changes the rows of a model in the admin.")
 
     def __init__(self, config: dict[str, Any] | None = None) -> None:
         super().__init__(config)

@@ -119,10 +119,13 @@ def _is_referred_to(row: Any) -> bool:
     """Whether deleting the row would delete or change anything but its own many-to-many links."""
     own_links = {field.remote_field.through for field in row._meta.many_to_many}
     generic = [field for field in row._meta.private_fields if field.one_to_many]
-    return any(getattr(row, field.name).exists() for field in generic) or any(
-        relation.related_model._base_manager.filter(**{relation.field.name: row}).exists()
+    keys = [
+        relation.field
         for relation in row._meta.get_fields(include_hidden=True)
         if isinstance(relation, models.ManyToOneRel) and relation.related_model not in own_links
+    ]
+    return any(getattr(row, field.name).exists() for field in generic) or any(
+        key.model._base_manager.filter(**{key.name: row}).exists() for key in keys
     )
 
 

@@ -14,7 +14,7 @@ from aitools.admin.transfer.terminal import acting_user, add_options, format_of
 from aitools.admin.transfer.tools import ToolResource
 from aitools.models import Agent, Call, ToolRecord
 
-RESOURCES = {"tools": ToolResource, "agents": AgentResource, "log": LogResource}
+RESOURCES: dict[str, Any] = {"tools": ToolResource, "agents": AgentResource, "log": LogResource}
 
 
 class Command(BaseCommand):
