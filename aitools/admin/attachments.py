@@ -6,11 +6,11 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils.html import escape
+from django.utils.html import escape, format_html
 from django.utils.translation import gettext_lazy as _
 
 from aitools.admin.agent_parts import AgentPart
-from aitools.admin.display import labelled
+from aitools.admin.display import badges, description_of, labelled
 from aitools.admin.schema_forms.fields import (
     ChoiceField,
     TextField,
@@ -148,7 +148,7 @@ class ToolInline(AgentPart, admin.StackedInline):
     model = Attachment
     form = AttachmentForm
     classes = ["aitools-attachments"]
-    readonly_fields = ["rules_shown"]
+    readonly_fields = ["about", "rules_shown"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Attachment]:
         attached = super().get_queryset(request).filter(tool__isnull=False)
@@ -158,7 +158,7 @@ class ToolInline(AgentPart, admin.StackedInline):
         rules = "rules" if self.has_change_permission(request, obj) else "rules_shown"
         more = ["prompt", rules, "always_ask", "as_context"]
         return [
-            (None, {"fields": ["tool"]}),
+            (None, {"fields": ["tool", "about"]}),
             (_("Prompt, rules and approval"), {"fields": more, "classes": ["collapse"]}),
         ]
 
@@ -166,6 +166,20 @@ class ToolInline(AgentPart, admin.StackedInline):
         formset: Any = super().get_formset(request, obj, **kwargs)
         formset.form.user = request.user
         return formset
+
+    @admin.display(description=_("About"))
+    def about(self, attachment: Attachment) -> str:
+        """So that what is set in the folded part shows without opening it."""
+        if (record := attachment.tool) is None:
+            return ""
+        marks = badges(
+            (_("disabled"), "warning", not record.enabled),
+            (_("own prompt"), "notice", attachment.prompt),
+            (_("argument rules"), "notice", attachment.rules),
+            (_("always asks"), "notice", attachment.always_ask),
+            (_("context"), "notice", attachment.as_context),
+        )
+        return format_html("{} {}", description_of(record), marks)
 
     @admin.display(description=_("Argument rules"))
     def rules_shown(self, attachment: Attachment) -> str:

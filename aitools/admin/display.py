@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 
 from aitools.admin.schema_forms.shapes import label_of
 from aitools.diff import compare
-from aitools.models import Call
+from aitools.doctor import record_tool
+from aitools.models import Call, ToolRecord
 from aitools.tools.change import Change
 
 _TONES: dict[str, str] = {
@@ -23,6 +24,16 @@ _TONES: dict[str, str] = {
 
 def badge(text: Any, tone: str = "plain") -> SafeString:
     return format_html('<span class="aitools-badge aitools-{}">{}</span>', tone, text)
+
+
+def badges(*candidates: tuple[Any, str, Any]) -> SafeString:
+    """A badge for each (text, tone, condition) whose condition holds."""
+    shown = ([badge(text, tone)] for text, tone, applies in candidates if applies)
+    return format_html_join(" ", "{}", shown)
+
+
+def description_of(record: ToolRecord) -> Any:
+    return record.description or getattr(record_tool(record), "description", "")
 
 
 def outcome_badge(call: Call) -> SafeString:

@@ -4,13 +4,13 @@ from django.contrib import admin
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from guardian.shortcuts import get_objects_for_user
 
 from aitools.admin.authority import may_delete_tool, tool_errors
-from aitools.admin.display import badge, labelled
+from aitools.admin.display import badge, badges, description_of, labelled
 from aitools.admin.examples import rename_in_examples
 from aitools.admin.grants import GrantsMixin
 from aitools.admin.pages import TEXT_AREAS, PagesMixin
@@ -57,25 +57,25 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
 
     @admin.display(description=_("description"))
     def summary(self, record: ToolRecord) -> Any:
-        tool = record_tool(record)
-        text = record.description or (tool.description if tool else "")
-        if flaw := record_flaw(record):
-            return format_html(
-                "{}<div>{} <small>{}</small></div>", text, badge(flaw.label, "warning"), flaw.text
-            )
-        return text
+        text = description_of(record)
+        if not (flaw := record_flaw(record)):
+            return text
+        # Many tools are installed and never set up, which is no cause for alarm.
+        if not record.enabled:
+            return format_html('{} <span title="{}">{}</span>', text, flaw.text, badge(flaw.label))
+        warning = badge(flaw.label, "warning")
+        return format_html("{}<div>{} <small>{}</small></div>", text, warning, flaw.text)
 
     @admin.display(description=_("kind"))
     def traits(self, record: ToolRecord) -> Any:
         tool = record_tool(record)
-        traits = {
-            badge(_("reads")): tool and tool.read_only,
-            badge(_("writes"), "notice"): tool and not tool.read_only,
-            badge(_("no approval"), "warning"): record.skip_approval,
-            badge(_("restricted")): record.restricted,
-            badge(_("deferred")): record.deferred,
-        }
-        return format_html_join(" ", "{}", ([trait] for trait, has in traits.items() if has))
+        return badges(
+            (_("reads"), "plain", tool and tool.read_only),
+            (_("writes"), "notice", tool and not tool.read_only),
+            (_("no approval"), "warning", record.skip_approval),
+            (_("restricted"), "plain", record.restricted),
+            (_("deferred"), "plain", record.deferred),
+        )
 
     @admin.action(description=_("Enable selected tools"), permissions=["change"])
     def enable(self, request: HttpRequest, records: QuerySet[ToolRecord]) -> None:
@@ -186,7 +186,7 @@ class ToolGroupAdmin(PagesMixin):
 
     @admin.display(description=_("tools"))
     def members(self, group: ToolGroup) -> Any:
-        return format_html_join(" ", "{}", ([badge(record)] for record in group.tools.all()))
+        return badges(*((record, "plain", True) for record in group.tools.all()))
 
 
 def _chosen_class(request: HttpRequest) -> str:

@@ -10,6 +10,7 @@ from django.db.transaction import non_atomic_requests
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern
+from django.utils.html import format_html
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
@@ -39,7 +40,6 @@ class LogList(ChangeList):
 
 class CallAdmin(LogExportMixin, PagesMixin):
     change_list_template = "admin/aitools/call/list.html"
-    list_display = ["created_at", "user_name", "tool_name", "agent_name", "outcome", "duration_ms"]
     list_filter = [PeriodFilter, "status", UserFilter, AgentFilter, ToolFilter]
     list_per_page = 50
     list_max_show_all = 0
@@ -86,16 +86,18 @@ class CallAdmin(LogExportMixin, PagesMixin):
 
     def get_list_display(self, request: HttpRequest) -> Any:
         # For anyone else, naming the targets would take a check of rights on every row.
-        sees_all = request.user.is_superuser  # type: ignore[union-attr]
-        return [*self.list_display, "changed"] if sees_all else self.list_display
+        sees_all = request.user.is_superuser
+        tool = "tool_and_target" if sees_all else "tool_name"
+        return ["created_at", "user_name", tool, "agent_name", "outcome"]
 
     @admin.display(description=_("outcome"))
     def outcome(self, call: Call) -> str:
         return outcome_badge(call)
 
-    @admin.display(description=_("changed"), empty_value="")
-    def changed(self, call: Any) -> str:
-        return Truncator(call.first_label or "").chars(70) + (", …" if call.second_label else "")
+    @admin.display(description=_("tool"))
+    def tool_and_target(self, call: Any) -> str:
+        label = Truncator(call.first_label or "").chars(70) + (", …" if call.second_label else "")
+        return format_html('{}<div class="aitools-quiet">{}</div>', call.tool_name, label)
 
     def get_urls(self) -> list[URLPattern]:
         return [self.route("<path:object_id>/undo/", self.undo_view, "undo"), *super().get_urls()]
