@@ -34,6 +34,10 @@ class LogResource(Resource):
         super().__init__()
         self.viewer = Viewer(user)
 
+    @classmethod
+    def get_display_name(cls) -> str:
+        return _("calls")
+
     def before_export(self, queryset: QuerySet[Call], **kwargs: Any) -> None:
         if queryset.order_by().values("pk")[MAX_EXPORTED_CALLS:].exists():
             raise FileError(_("That is more than 100,000 calls. Choose a shorter period."))

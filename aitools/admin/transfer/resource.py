@@ -183,6 +183,10 @@ class SetupResource(Resource):
         self.new_groups: set[int] = set()
 
     @classmethod
+    def get_display_name(cls) -> str:
+        return cls._meta.model._meta.verbose_name_plural
+
+    @classmethod
     def get_result_class(cls) -> type[Report]:
         return Report
 
