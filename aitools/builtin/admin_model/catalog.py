@@ -23,7 +23,7 @@ CLOSED_APPS = frozenset(
         *("django_celery_beat", "django_celery_results", "django_tasks_database"),
     }
 )
-RIGHTS = frozenset({"auth.group", "auth.permission"})
+_CLOSED_MODEL = re.compile(r"^auth\.group$|(permission|token|apikey|credential)$")
 _SECRET_NAME = re.compile(
     r"pass_?(word|wd|phrase|code)|(^|_)(pwd|secret|token|salt)(_|$)|(api|access|private)_?key",
     re.IGNORECASE,
@@ -58,7 +58,7 @@ def _is_closed(model: Any) -> bool:
     # With its ancestors, because a proxy or a child in another app shows the same rows.
     family = [model, *model._meta.all_parents]
     return _is_secret(model._meta.pk) or any(
-        member._meta.app_label in CLOSED_APPS or member._meta.label_lower in RIGHTS
+        member._meta.app_label in CLOSED_APPS or _CLOSED_MODEL.search(member._meta.label_lower)
         for member in family
     )
 

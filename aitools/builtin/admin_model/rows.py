@@ -51,7 +51,7 @@ class AdminRows:
 
     def shown(self, row: Model | None = None) -> dict[str, Any]:
         """The picked fields that the admin shows this user, in its list or on the row's page."""
-        return self._shown(row) if row and self.varies_by_row else self._shown_of_any
+        return self._shown(row) if row is not None and self.varies_by_row else self._shown_of_any
 
     @cached_property
     def _shown_of_any(self) -> dict[str, Any]:
