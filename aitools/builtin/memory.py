@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.dispatch import receiver
 from django.utils.translation import gettext_lazy as _
 
-from aitools import Change, Conflict, Denied, Tool, ToolContext, ToolError, register_tools
+from aitools import Change, Conflict, Tool, ToolContext, ToolError, register_tools
 from aitools.builtin.keywords import stems
 from aitools.builtin.paging import OFFSET, page
 from aitools.models.memory import MemoryOptOut, Note
@@ -54,10 +54,6 @@ class MemoryTool(Tool):
     def may_see(self, target: str, context: ToolContext) -> bool:
         return target == _target(context)
 
-    def require_own(self, change: Change, context: ToolContext) -> None:
-        if not self.may_see(change.target, context):
-            raise Denied(_("These are someone else's notes."))
-
 
 class Remember(MemoryTool):
     name = "remember"
@@ -85,7 +81,6 @@ class Remember(MemoryTool):
 
     def undo(self, changes: list[Change], context: ToolContext) -> None:
         [change] = changes
-        self.require_own(change, context)
         if not (note := _notes(context).filter(text=change.after).first()):
             raise Conflict(_("The note has been deleted since."))
         _remove(note, context)
@@ -131,7 +126,6 @@ class Forget(MemoryTool):
 
     def undo(self, changes: list[Change], context: ToolContext) -> None:
         [change] = changes
-        self.require_own(change, context)
         _require_room(change.before, context)
         _add(change.before, context)
 

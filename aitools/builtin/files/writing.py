@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from aitools import Change, Conflict, Denied, ToolContext, ToolError
+from aitools import Change, Conflict, ToolContext, ToolError
 from aitools.builtin.files.base import PATH, READ_FILES, WRITE_FILES, FileTool, takes
 from aitools.builtin.files.roots import MAX_FILE_SIZE, Location, Root, as_text
 
@@ -92,8 +92,6 @@ class WritingTool(FileTool):
         }
 
     def undo(self, changes: list[Change], context: ToolContext) -> None:
-        if not context.user.has_perms(self.permissions):
-            raise Denied(_("You may not change files."))
         edits = [Edit.taking_back(change) for change in reversed(changes)]
         _apply(edits)
         for edit in edits:

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
@@ -46,7 +47,9 @@ def _listener(source: str, get_marks: Callable[..., Iterable[Any]]) -> Callable[
         _pending.marks.update((source, str(mark)) for mark in get_marks(**arguments))
         # The first callback writes all marks of the transaction. Those of one that was rolled
         # back go along with the next, which does no harm.
-        transaction.on_commit(_flush, using=arguments.get("using"))
+        # With autocommit off there is no callback at all, and aitools_index has to find the edit.
+        with suppress(transaction.TransactionManagementError):
+            transaction.on_commit(_flush, using=arguments.get("using"))
 
     return listen
 

@@ -4,7 +4,7 @@ Both compare with every passage. An approximate index gives up after so many can
 reader who may see little would then miss hits.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -94,8 +94,7 @@ class PgvectorStore(EmbeddedStore):
                 cursor.execute(f"ALTER TABLE {_TABLE} ADD COLUMN embedding vector")
                 # In the row itself, or a scan would need a look-up for each vector.
                 cursor.execute(f"ALTER TABLE {_TABLE} ALTER COLUMN embedding SET STORAGE MAIN")
-                self._copy_missing()
-        # Rows that loaddata brought, for instance.
+        # What was indexed before, or brought by loaddata.
         self._copy_missing()
 
     def add(self, passages: list[Passage]) -> None:
@@ -117,9 +116,10 @@ class PgvectorStore(EmbeddedStore):
 
     def _copy_missing(self) -> None:
         sql = f"SELECT id, source, key, digest, vector FROM {_TABLE} WHERE embedding IS NULL"
-        self._copy(Passage.objects.raw(sql).using(_connection().alias).iterator())
+        # A list: the driver holds the connection while it draws the rows to update.
+        self._copy(list(Passage.objects.raw(sql).using(_connection().alias)))
 
-    def _copy(self, passages: Iterable[Passage]) -> None:
+    def _copy(self, passages: list[Passage]) -> None:
         values = (
             (_literal(np.frombuffer(each.vector, FLOAT)), each.source, each.key, each.digest)
             for each in passages
