@@ -25,6 +25,8 @@ from aitools.tools.context import ToolContext
 MAX_CANDIDATES = 10
 # Enough for any name that is not hopelessly ambiguous.
 _MAX_ROWS = 200
+# No name or word is longer, and databases refuse very long patterns.
+_MAX_TERM = 1000
 
 
 def get_language(requested: str | None, context: ToolContext) -> str:
@@ -66,6 +68,7 @@ def containing(contents: QuerySet, text: str, fields: Iterable[str]) -> QuerySet
 
 
 def contains(field: str, text: str) -> Q:
+    text = text[:_MAX_TERM]
     # SQLite ignores the case of ASCII letters only, except in a regular expression.
     if text.isascii():
         return Q(**{f"{field}__icontains": text})
@@ -73,6 +76,7 @@ def contains(field: str, text: str) -> Q:
 
 
 def equals(field: str, text: str) -> Q:
+    text = text[:_MAX_TERM]
     if text.isascii():
         return Q(**{f"{field}__iexact": text})
     return Q(**{f"{field}__iregex": f"^{re.escape(text)}$"})

@@ -56,3 +56,10 @@ def test_archived_versions_and_other_sites_are_not_found(build, about, read):
     assert "no page" in read("Shelved")["error"]
     about.update(site=Site.objects.create(domain="other.example", name="Other"))
     assert "no page" in read(about.pk)["error"]
+
+
+@pytest.mark.parametrize("text", ["x" * 60_000, "ü" * 60_000, "q\x00z", "ü(", "%", "\\"], ids=len)
+def test_odd_names_are_simply_not_found(text, about, read, call):
+    assert "no page" in read(text)["error"]
+    assert call("get_resources", query=text).result == {"results": []}
+    assert call("get_chunks", query=text).result == {"results": []}
