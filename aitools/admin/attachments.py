@@ -19,7 +19,7 @@ from aitools.admin.schema_forms.fields import (
     text_area,
 )
 from aitools.admin.schema_forms.nested import RowsField
-from aitools.admin.schema_forms.shapes import Schema, paths_of, shape_of
+from aitools.admin.schema_forms.shapes import Schema, choices_of, paths_of, shape_of
 from aitools.calls.rules import rule_errors
 from aitools.doctor import record_tool
 from aitools.models import Attachment, ToolRecord
@@ -31,7 +31,7 @@ def attachment_errors(attachment: Attachment, user: Any) -> dict[str, str]:
     tool = attachment.tool and record_tool(attachment.tool)
     if not tool:
         return {}
-    errors = {}
+    errors: dict[str, Any] = {}
     if attachment.as_context and (attachment.always_ask or not tool.read_only):
         errors["as_context"] = _("Only a tool that reads, and never asks, can be context.")
     if attachment.rules and (
@@ -51,9 +51,10 @@ def parameters_of(record: ToolRecord | None, user: Any) -> Schema:
         return {}
 
 
-def typed(text: str, spec: Schema) -> Any:
+def _typed(text: str, spec: Schema) -> Any:
     """What staff typed, as a value of the argument's type."""
-    return text if spec.get("type") == "string" else parse_value(text)
+    is_text = spec.get("type") == "string" or any(text == v for v, _label in choices_of(spec) or ())
+    return text if is_text else parse_value(text)
 
 
 class AttachmentForm(forms.ModelForm):
@@ -131,8 +132,8 @@ def _line_spec(kind: str, spec: Schema) -> Schema | None:
 
 def _from_text(kind: str, text: str, spec: Schema) -> Any:
     if (line_spec := _line_spec(kind, spec)) is None:
-        return typed(text.strip("\n"), spec)
-    return [typed(line.strip(), line_spec) for line in text.split("\n") if line.strip()]
+        return _typed(text.strip("\n"), spec)
+    return [_typed(line.strip(), line_spec) for line in text.split("\n") if line.strip()]
 
 
 def _as_text(kind: str, value: Any, spec: Schema) -> str:

@@ -35,7 +35,9 @@ class ConfigForm(SchemaForm):
             self.initial[name] = widget.value_from_datadict(data, {}, self.add_prefix(name))
 
     def config(self) -> dict[str, Any]:
-        return self._kept(self) | self.values()
+        # An untouched option stays as it is stored: checkboxes, for one, would reorder a list.
+        untouched = self.stored.keys() & self.fields.keys() - set(self.changed_data)
+        return self._kept(self) | self.values() | {name: self.stored[name] for name in untouched}
 
     @property
     def is_dependent(self) -> bool:

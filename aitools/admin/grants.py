@@ -35,7 +35,7 @@ def staff_users() -> QuerySet[Any]:
 
 
 class NewGrantForm(forms.Form):
-    user = forms.ModelChoiceField(None, label=gettext_lazy("User"), required=False)
+    user: Any = forms.ModelChoiceField(None, label=gettext_lazy("User"), required=False)
     group = forms.ModelChoiceField(
         Group.objects.order_by("name"), label=gettext_lazy("Group"), required=False
     )
@@ -103,10 +103,9 @@ class GrantsMixin(PagesMixin):
         known = vars(request).setdefault("_aitools_grants", {})
         if self.model not in known:
             columns = ("permission__codename", "content_object_id")
-            own = get_user_obj_perms_model(self.model).objects.filter(user=user.pk)
-            shared = get_group_obj_perms_model(self.model).objects.filter(
-                group__in=user.groups.all()
-            )
+            tables = _grant_tables(self.model)
+            own = tables["user"].filter(user=user.pk)
+            shared = tables["group"].filter(group__in=user.groups.all())
             known[self.model] = list(own.values_list(*columns).union(shared.values_list(*columns)))
         return {pk for codename, pk in known[self.model] if codename in codenames}
 
@@ -142,9 +141,8 @@ class GrantsMixin(PagesMixin):
 
     def _grants_on(self, obj: Any) -> dict[Any, set[str]]:
         grants = defaultdict(set)
-        tables = {"group": get_group_obj_perms_model(obj), "user": get_user_obj_perms_model(obj)}
-        for kind, table in tables.items():
-            rows = table.objects.filter(content_object=obj, permission__codename__in=self.grantable)
+        for kind, table in _grant_tables(self.model).items():
+            rows = table.filter(content_object=obj, permission__codename__in=self.grantable)
             for row in rows.select_related(kind, "permission").order_by(f"{kind}_id"):
                 grants[getattr(row, kind)].add(row.permission.codename)
         return dict(grants)
@@ -180,6 +178,13 @@ class GrantsMixin(PagesMixin):
                 notes.append(note % {"right": self.grantable[right], **names})
         if notes:
             self.log_change(request, obj, " ".join(notes))
+
+
+def _grant_tables(model: Any) -> dict[str, Any]:
+    return {
+        "group": get_group_obj_perms_model(model)._default_manager,
+        "user": get_user_obj_perms_model(model)._default_manager,
+    }
 
 
 def _key(holder: Any) -> str:

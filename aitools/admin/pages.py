@@ -18,7 +18,7 @@ TEXT_AREAS: Any = {models.TextField: {"form_class": TextField, "widget": text_ar
 
 
 class PagesMixin(admin.ModelAdmin):
-    change_form_template: Any = "admin/aitools/change_form.html"
+    change_form_template = "admin/aitools/change_form.html"
 
     class Media:
         css = {"all": ["aitools/admin/admin.css"]}

@@ -171,6 +171,24 @@ def test_an_error_is_shown_at_its_option(root, greet, option, value, message):
     assert greet.config == {}
 
 
+def test_an_imported_config_survives_a_save(root, greet):
+    imported = {"greeting": "Two\nlines", "days": ["wed", "mon"], "hosts": [" padded "]}
+    ToolRecord.objects.filter(pk=greet.pk).update(config=imported)
+    assert html_of(root.get(url("toolrecord_change", greet.pk))).xpath(
+        "//textarea[@name='config-greeting']"
+    )
+    change(root, greet, {"config-limit": "2"})
+    assert greet.config == imported | {"limit": 2, "loud": False}
+
+
+def test_the_first_configuration_brings_the_companions(root, shelf):
+    record = ToolRecord.objects.create(name="unset", tool_class="shelf")
+    change(root, record, {"config-table": "films"})
+    ToolRecord.objects.get(name="change_films").delete()
+    change(root, record, {"config-note": "Later."})
+    assert not ToolRecord.objects.filter(name="change_films").exists()
+
+
 def test_only_a_tool_that_clears_caches_has_the_option(root, greet, rename_group):
     assert "config-clear_cache" not in form_data(root.get(url("toolrecord_change", greet.pk)))
     change(root, rename_group)

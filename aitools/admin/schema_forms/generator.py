@@ -31,6 +31,9 @@ class SchemaForm(forms.Form):
         self.fields = self._cells(schema, depth=0)
         for name in values.keys() & self.fields.keys():
             self.initial[name] = fields.as_input(self.fields[name], values[name])
+            # A one-line input would drop the line breaks of a value that came by import.
+            if type(self.fields[name].widget) is forms.TextInput and "\n" in str(values[name]):
+                self.fields[name].widget = fields.text_area(1)
 
     def values(self) -> dict[str, Any]:
         """The JSON object, without the fields that are empty or in error."""
@@ -60,7 +63,7 @@ class SchemaForm(forms.Form):
                 self.add_error(name, message)
 
     def fieldsets(self, title: Any) -> AdminForm:
-        return AdminForm(self, [(title, {"fields": list(self.fields)})], {})
+        return AdminForm(self, [(title, {"fields": list(self.fields)})], {})  # type: ignore[arg-type]
 
     def _cells(self, spec: Schema, depth: int) -> nested.Cells:
         cells = {}
@@ -88,8 +91,8 @@ class SchemaForm(forms.Form):
             return fields.ChoiceField(options=[(True, _("Yes")), (False, _("No"))], required=False)
         if kind in ("integer", "number"):
             number = forms.IntegerField if kind == "integer" else forms.FloatField
-            limits = {"min_value": spec.get("minimum"), "max_value": spec.get("maximum")}
-            return number(required=required, **limits)
+            lowest, highest = spec.get("minimum"), spec.get("maximum")
+            return number(required=required, min_value=lowest, max_value=highest)
         if kind == "string":
             return self._text(spec, required)
         if kind == "array" and depth <= MAX_DEPTH:
