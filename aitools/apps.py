@@ -1,4 +1,5 @@
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from django.apps import AppConfig
@@ -16,6 +17,8 @@ class AIToolsConfig(AppConfig):
 
     def ready(self) -> None:
         post_migrate.connect(_sync_after_migrate, sender=self)
+        import_module("aitools.builtin.checks")
+        import_module("aitools.builtin.similarity.following").follow_edits()
 
 
 def _sync_after_migrate(using: str, apps: Apps = global_apps, **kwargs: Any) -> None:

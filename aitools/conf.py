@@ -54,7 +54,10 @@ class Settings:
     PRIVATE_HOSTS: list[str] = field(default_factory=list)
     # {name: {"URL": ..., "HEADERS": {...}}} or {name: {"COMMAND": [...], "ENV": {...}}}
     MCP_SERVERS: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # Whether outside MCP clients may call an agent's tools with a token.
     SERVE_MCP: bool = False
+    # For similarity search: {"MODEL": name, "PROVIDER": alias, "FILE": weights, "SOURCES":
+    # {"app.Model": [field, ...]}}. Without PROVIDER, MODEL is an ONNX model that runs locally.
     EMBEDDINGS: dict[str, Any] = field(default_factory=dict)
     GEOCODING_URL: str = "https://geocoding-api.open-meteo.com/v1/search"
     WEATHER_URL: str = "https://api.open-meteo.com/v1/forecast"

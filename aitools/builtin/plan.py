@@ -31,6 +31,7 @@ class UpdatePlan(Tool):
         "required": ["steps"],
     }
     read_only = True
+    needs_model = True
     activity_label = _("Planning…")
     done_label = _("Updated the plan")
 

@@ -41,6 +41,7 @@ class SearchTools(Tool):
         },
     }
     read_only = True
+    needs_model = True
     requires = {"bm25s": "django-aitools[search]"}
     activity_label = _("Looking for a tool…")
     done_label = _("Looked for a tool")

@@ -1,11 +1,10 @@
 from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from aitools import Tool, ToolContext
-from aitools.builtin.files.roots import Location, Root
+from aitools.builtin.files.roots import Location, Root, root_problem
 from aitools.conf import get_settings
 
 READ_FILES = "aitools.read_files"
@@ -33,11 +32,8 @@ class FileTool(Tool):
         return takes("root", root={**root, "default": names[0]} if len(names) == 1 else root)
 
     def clean_config(self) -> None:
-        given = get_settings().FILE_ROOTS[self.config["root"]]
-        has_storage = given.get("STORAGE", "default") in settings.STORAGES
-        if not (has_storage and isinstance(given.get("ROOT"), str)):
-            message = _("In FILE_ROOTS it needs a ROOT folder, and a STORAGE that is in STORAGES.")
-            raise ValidationError({"root": message})
+        if problem := root_problem(get_settings().FILE_ROOTS[self.config["root"]]):
+            raise ValidationError({"root": problem})
 
     def may_see(self, target: str, context: ToolContext) -> bool:
         return context.user.has_perm(READ_FILES)

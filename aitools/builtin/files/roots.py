@@ -5,7 +5,9 @@ import posixpath
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, Storage, storages
 from django.utils.translation import gettext as _
@@ -21,6 +23,18 @@ _MAX_PATH_BYTES = 800
 _FORBIDDEN = re.compile(r"[\\\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # Apache acts on every extension in a name, so it may run "notes.php.txt".
 _ACTIVE_EXTENSION = re.compile(r"php\d?|phtml|phar|cgi|pl|py|[sx]?html?|svg|js")
+
+
+def root_problem(given: Any) -> str:
+    """What is wrong with an entry of FILE_ROOTS; else empty."""
+    if (
+        isinstance(given, dict)
+        and given.keys() <= {"STORAGE", "ROOT"}
+        and given.get("STORAGE", "default") in settings.STORAGES
+        and isinstance(given.get("ROOT"), str)
+    ):
+        return ""
+    return _("In FILE_ROOTS it needs a ROOT folder, and a STORAGE that is in STORAGES.")
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,11 @@ from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
-from django.core import checks
 from django.core.signals import setting_changed
 from django.db import connections, router, transaction
 from django.dispatch import Signal, receiver
 
 from aitools.builtin.similarity.sources import get_sources, settings_problem
-from aitools.conf import get_settings
 from aitools.models.passages import StaleMark
 
 logger = logging.getLogger("aitools")
@@ -79,11 +77,3 @@ def mark_stale(marks: Iterable[tuple[str, str]]) -> None:
 def _follow_new_settings(setting: str, **kwargs: Any) -> None:
     if setting == "AITOOLS":
         follow_edits()
-
-
-@checks.register()
-def check_embeddings(**kwargs: Any) -> list[checks.CheckMessage]:
-    if get_settings().EMBEDDINGS and (problem := settings_problem()):
-        hint = "Similarity search is off until it is corrected. See docs/similarity.md."
-        return [checks.Warning(f'AITOOLS["EMBEDDINGS"]: {problem}', hint=hint, id="aitools.W030")]
-    return []
