@@ -1,0 +1,20 @@
+"""The site that benchmarks run on: the tests' settings, with a database of its own."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import django
+from django.test.utils import setup_databases, teardown_databases
+
+
+@contextmanager
+def django_site() -> Iterator[None]:
+    """A migrated, empty site that is dropped afterwards. TEST_DATABASE_URL chooses the database."""
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    django.setup()
+    databases = setup_databases(verbosity=0, interactive=False, serialized_aliases=set())
+    try:
+        yield
+    finally:
+        teardown_databases(databases, verbosity=0)
