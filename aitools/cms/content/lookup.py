@@ -124,7 +124,9 @@ def _pages_named(contents: QuerySet, text: str, context: ToolContext) -> list[Pa
     found = _pages_at(contents, text, context)
     if found and "/" in text:
         return found
-    found += contents.filter(equals("title", text) | _has_id("page", text))[:_MAX_ROWS]
+    # Titles have no index. In a subquery, that scan is of one table and not of the whole join.
+    named = PageContent.admin_manager.filter(equals("title", text) | _has_id("page", text))
+    found += contents.filter(pk__in=named.values("pk"))[:_MAX_ROWS]
     if found or not text:
         return found
     return list(contents.filter(equals("menu_title", text) | equals("slug", text))[:_MAX_ROWS])

@@ -17,10 +17,11 @@ from aitools.tools.change import resolve_reference
 
 MAX_CHOICES = 50
 _LINK = '{"external_link": "https://…"} or {"internal_link": "cms.page:ID"}'
+_ATTRIBUTES = '{"attribute": "value"}'
 # By class name, because the packages of some need not be installed.
 _KINDS = {
     "LinkFormField": _LINK,
-    "AttributesFormField": "object of HTML attributes",
+    "AttributesFormField": _ATTRIBUTES,
     "JSONField": "any JSON",
     "BooleanField": "boolean",
     "FloatField": "number",
@@ -68,6 +69,8 @@ def as_submitted(field: forms.Field, value: Any) -> Any:
         return forms.DateTimeField(required=False).clean(value)
     if _kind(field) == _LINK:
         return field.prepare_value(_link(value))
+    if _kind(field) == _ATTRIBUTES:
+        return _texts_by_name(value or {}, _ATTRIBUTES)
     widget = _widget(field)
     if isinstance(widget, ChoiceWidget) and widget.allow_multiple_selected:
         return [_scalar(item) for item in value] if isinstance(value, list) else _scalar(value)
@@ -121,11 +124,16 @@ def _scalar(value: Any) -> Any:
     return value if value is None or isinstance(value, bool) else str(value)
 
 
+def _texts_by_name(value: Any, example: str) -> dict[str, str]:
+    if not isinstance(value, dict) or not all(isinstance(v, str | int) for v in value.values()):
+        raise ValidationError(_("Give %s.") % example)
+    return {name: str(part) for name, part in value.items()}
+
+
 def _link(value: Any) -> dict[str, str]:
-    link = {"external_link": value} if isinstance(value, str) else value or {}
-    if not isinstance(link, dict) or not all(isinstance(part, str | int) for part in link.values()):
-        raise ValidationError(_("Give %s.") % _LINK)
-    link = {key: str(part) for key, part in link.items()}
+    link = (
+        {"external_link": value} if isinstance(value, str) else _texts_by_name(value or {}, _LINK)
+    )
     if link and not link.keys() & {"external_link", "internal_link", "file_link"}:
         raise ValidationError(_("Give %s.") % _LINK)
     # The form trusts its widget to offer only targets that exist.

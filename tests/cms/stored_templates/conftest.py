@@ -4,7 +4,8 @@ from tests.cms.stored_templates.sources import ALL_RIGHTS, store
 
 
 @pytest.fixture
-def designer(make_user):
+def editor(make_user):
+    """Here the user of the tools works on templates, and has no right on pages."""
     return make_user("designer", "aitools.use_chat", *ALL_RIGHTS)
 
 

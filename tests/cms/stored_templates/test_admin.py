@@ -9,8 +9,8 @@ from tests.cms.stored_templates.sources import admin_url, source, store, stored
 
 
 @pytest.fixture
-def client(client, designer):
-    client.force_login(designer)
+def client(client, editor):
+    client.force_login(editor)
     return client
 
 
