@@ -20,6 +20,8 @@ from aitools.tools.base import Tool
 from aitools.tools.context import ToolContext
 from aitools.tools.schemas import schema_problem
 
+SEARCH_CLASS = "search_tools"
+
 logger = logging.getLogger("aitools")
 
 
@@ -130,6 +132,9 @@ class _Judge:
         self.attachments = _attachments(context.agent) if context.agent else {}
 
     def is_in_set(self, record: ToolRecord) -> bool:
+        # It needs no attaching: it finds only tools that are offered anyway.
+        if record.tool_class == SEARCH_CLASS:
+            return True
         if self.chosen is not None:
             return record.name in self.chosen
         return record.is_default or record.pk in self.attachments

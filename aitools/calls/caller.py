@@ -35,7 +35,8 @@ class Caller:
         user = load_user(self.user.pk) if self.user else None
         if user is None or not user.is_active:
             raise Denied(_("The user's account is not active."))
-        if self.source == Call.Source.CHAT and not may_chat(user):
+        chats = self.source == Call.Source.CHAT or (self.run and self.run.uses_model)
+        if chats and not may_chat(user):
             raise Denied(_("You may not use the assistant."))
         agent = self.agent and Agent.objects.filter(pk=self.agent.pk).first()
         if self.agent and not agent:

@@ -30,8 +30,8 @@ class Superseded(Exception):
 
 
 def set_result(call: Call, status: str, result: Any) -> None:
-    text = json.dumps(result, cls=DjangoJSONEncoder, ensure_ascii=False, allow_nan=False)
-    text = redact(storable(text.replace("\\u0000", "\\ufffd")))
+    text = json.dumps(storable(result), cls=DjangoJSONEncoder, ensure_ascii=False, allow_nan=False)
+    text = redact(storable(text))
     limit = get_settings().MAX_RESULT_SIZE
     if len(text) > limit:
         note = f"Cut to {limit} of {len(text)} characters. Ask for less at a time."

@@ -40,6 +40,18 @@ def propose(call: Call, arguments: str, caller: Caller, *, approved: bool = Fals
     return call
 
 
+def read_unasked(call: Call, arguments: str, caller: Caller) -> None:
+    """Run a new call for which nobody can be asked. One that writes or would ask is denied."""
+    try:
+        offer, context = _admit(call, arguments, caller)
+        if call.is_write or offer.asks(call.arguments, context):
+            raise Denied(_("Only a tool that reads without approval can be fetched as context."))
+    except Exception as error:
+        _fail(call, error, was="")
+    else:
+        _execute(call, offer, context)
+
+
 def join_card(call: Call, arguments: str, caller: Caller) -> bool:
     """Store a call as waiting beside an earlier one, if it asks and can be previewed already.
 

@@ -1,7 +1,10 @@
 import uuid
+from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -46,7 +49,7 @@ class Run(models.Model):
     source = models.CharField(max_length=10)
     site_id = models.IntegerField(null=True)
     locale = models.CharField(max_length=15)
-    # ToolContext.page. Emptied when the run ends, as it may hold selected text.
+    # ToolContext.page. Its selected text is removed when the run ends.
     page = models.JSONField(default=dict)
     # Names that trusted code chose in place of the default and attached tools.
     tool_names = models.JSONField(null=True)
@@ -99,3 +102,9 @@ class EventBatch(models.Model):
 
     def __str__(self) -> str:
         return f"{self.run_id}:{self.number}"
+
+
+@receiver(pre_delete, sender=Conversation)
+def _forget_events(instance: Conversation, **kwargs: Any) -> None:
+    # They hold the model's words, and their runs stay.
+    EventBatch.objects.filter(run__conversation=instance).delete()

@@ -1,0 +1,1 @@
+"""The model loop, its history and events, and the runners that drive it."""

@@ -1,0 +1,51 @@
+"""Ends a run, and with it the calls that were still open."""
+
+import uuid
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils.translation import gettext as _
+
+from aitools.calls import approval, outcomes
+from aitools.models import Call, Run
+from aitools.signals import run_finished
+
+
+def lock(runs: QuerySet[Run]) -> bool:
+    """Hold the rows until the transaction ends. SQLite has no lock but that of a write."""
+    return bool(runs.update(status=F("status")))
+
+
+def end_run(run: Run, status: str, error: str = "", **values: Any) -> bool:
+    """False if the run has been claimed anew, or has ended, since it was loaded."""
+    # The selection is chat text, and a run outlives its chat.
+    page = {name: value for name, value in run.page.items() if name != "selection"}
+    values |= {"status": status, "error": error, "page": page, "claim": uuid.uuid4()}
+    with transaction.atomic(savepoint=False):
+        row = Run.objects.filter(pk=run.pk, claim=run.claim, status__in=Run.OPEN)
+        if not row.update(**values):
+            return False
+        vars(run).update(values)
+        if status != Run.Status.COMPLETED:
+            close_calls(run)
+        transaction.on_commit(lambda: run_finished.send_robust(Run, run=run))
+    return True
+
+
+def close_calls(run: Run) -> None:
+    """A call that has started is left to its worker, which alone knows how it ends."""
+    for call in run.calls.filter(status__in=Call.OPEN).exclude(status=Call.Status.STARTED):
+        outcomes.end(call, Call.Status.CANCELLED, _("The work was stopped before this was done."))
+
+
+def reject_waiting_calls(run: Run) -> None:
+    for call in run.calls.filter(status=Call.Status.WAITING):
+        approval.reject(call)
+
+
+def give_up_started_calls(run: Run) -> None:
+    """For a run whose worker is gone. Such a call is never made again."""
+    message = _("It was cut off, so it may or may not have happened. Check before you repeat it.")
+    for call in run.calls.filter(status=Call.Status.STARTED):
+        outcomes.end(call, Call.Status.UNKNOWN, message)

@@ -1,0 +1,113 @@
+"""What a runner calls: claims a run, drives it, and writes down where it stopped."""
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from aitools.calls import outcomes
+from aitools.calls.caller import Caller
+from aitools.exceptions import Denied
+from aitools.models import Call, Run
+from aitools.providers import ProviderError
+from aitools.runs.budget import Budget
+from aitools.runs.ending import close_calls, end_run
+from aitools.runs.job import ClaimLost, Job, RunFailed
+from aitools.runs.keeper import kept
+from aitools.runs.loop import Loop
+from aitools.runs.step_calls import StepCalls, Waiting
+
+
+def execute_run(run_id: int) -> None:
+    """Work on a queued run until it ends or waits. For any other run it does nothing.
+
+    If the database fails, that is raised and the run is left to recovery, approvals and all.
+    """
+    if not (job := Job.claim(run_id)):
+        return
+    with translation.override(job.run.locale):
+        job.feed.run_started()
+        try:
+            while not _work_and_stop(job):
+                pass
+        except ClaimLost:
+            # A stop may have crossed with a call that was just being stored as waiting.
+            if Run.objects.filter(pk=run_id).exclude(status__in=Run.OPEN).exists():
+                close_calls(job.run)
+
+
+def caller_for(run: Run) -> Caller:
+    if run.agent_name and not run.agent:
+        raise Denied(_("The agent has been deleted."))
+    return Caller(
+        user=run.user,
+        source=run.source,
+        agent=run.agent,
+        site_id=run.site_id,
+        locale=run.locale,
+        page=run.page,
+        run=run,
+        chosen=run.tool_names,
+    )
+
+
+def _work_and_stop(job: Job) -> bool:
+    """False if a call has moved on meanwhile, so that there is more to do."""
+    error = ""
+    try:
+        with kept(job):
+            _work(job)
+    except Waiting as waiting:
+        return _wait(job, waiting.call)
+    except outcomes.Superseded:
+        job.save(status=Run.Status.RUNNING)
+        return False
+    except (ClaimLost, OperationalError, InterfaceError):
+        raise
+    except Denied as denial:
+        error = str(denial)
+        for call in job.run.calls.filter(status=Call.Status.APPROVED):
+            outcomes.end(call, Call.Status.DENIED, error)
+    except (RunFailed, ProviderError) as failure:
+        error = str(failure)
+    except Exception as crash:
+        # Rows vanish under a job whose conversation is deleted, which is no fault.
+        job.save(status=Run.Status.RUNNING)
+        error = outcomes.report_crash(crash, f"run {job.run.pk}")
+    _end(job, error)
+    return True
+
+
+def _work(job: Job) -> None:
+    run, caller = job.run, caller_for(job.run)
+    if run.user is None or run.conversation is None:
+        raise Denied(_("The conversation has been deleted."))
+    if not run.uses_model:
+        step = run.messages.get()
+        StepCalls(job, caller, {}).finish(step, known=list(step.calls.all()))
+    elif not Loop(job, caller, Budget(run)).answer().strip() and not run.calls.exists():
+        raise RunFailed(_("The model gave an empty answer. Try again."))
+
+
+def _wait(job: Job, call: Call) -> bool:
+    with transaction.atomic():
+        # Locks the run as a decision does, so that none slips in between the look and the wait.
+        job.save(status=Run.Status.RUNNING)
+        if not Call.objects.filter(pk=call.pk, status=Call.Status.WAITING).exists():
+            return False
+        job.save(status=Run.Status.WAITING, duration_ms=job.duration_ms())
+        _store_last_events(job, "")
+    return True
+
+
+def _end(job: Job, error: str) -> None:
+    status = Run.Status.FAILED if error else Run.Status.COMPLETED
+    with transaction.atomic():
+        if not end_run(job.run, status, error, duration_ms=job.duration_ms()):
+            raise ClaimLost
+        _store_last_events(job, error)
+
+
+def _store_last_events(job: Job, error: str) -> None:
+    job.feed.run_stopped(error)
+    if batch := job.feed.next_batch():
+        batch.save(force_insert=True)
