@@ -16,6 +16,9 @@ class AIToolsConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
+        from aitools.chat.urls import hang_on_admin_sites
+
+        hang_on_admin_sites()
         post_migrate.connect(_sync_after_migrate, sender=self)
         import_module("aitools.builtin.checks")
         import_module("aitools.builtin.similarity.following").follow_edits()

@@ -16,6 +16,7 @@ class AIToolsCMSConfig(AppConfig):
         # With an app missing these imports would fail before the system check could say why.
         if not checks.missing_apps():
             import_module("aitools.cms.content.caches")
+            import_module("aitools.cms.location")
             import_module("aitools.cms.stored_templates.integration").install()
             import_module("aitools.cms.stored_templates.usage")
             import_module("aitools.cms.content.version_list").add_column()

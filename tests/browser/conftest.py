@@ -9,6 +9,12 @@ from django.conf import settings
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
+from aitools.models import Run
+from aitools.runs.lifecycle import cancel_run
+from tests.browser.widget import Widget
+from tests.chat.signs import painter  # noqa: F401
+from tests.demo.site import example_site  # noqa: F401
+
 AXE = Path(__file__).resolve().parents[2] / "node_modules/axe-core/axe.min.js"
 TIMEOUT_MS = 45_000
 
@@ -76,3 +82,12 @@ def axe():
         ]
 
     return violations
+
+
+@pytest.fixture
+def widget(page, model, configure):
+    """The widget of `page`, with runs in threads as on a real site."""
+    configure(RUNNER="thread")
+    yield Widget(page)
+    for run in Run.objects.filter(status__in=Run.WORKING):
+        cancel_run(run, user=run.user)

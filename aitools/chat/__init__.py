@@ -1,0 +1,1 @@
+"""The chat widget's server side: views on the admin site that answer with HTML in JSON."""

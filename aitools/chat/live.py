@@ -1,0 +1,26 @@
+"""The part of a working turn that is not in its rows yet: half an answer, or a tool at work."""
+
+from dataclasses import dataclass
+from typing import Any
+
+TEXT = "TEXT_MESSAGE_CONTENT"
+
+
+@dataclass(frozen=True)
+class Live:
+    text: str = ""
+    activity: str = ""
+
+
+def live_part(events: list[dict[str, Any]]) -> Live:
+    """What the last events have begun and not ended."""
+    pieces: list[str] = []
+    activity = ""
+    for event in events:
+        if event["type"] == TEXT:
+            pieces.append(event["delta"])
+        else:
+            pieces = []
+            is_start = event["type"] == "TOOL_CALL_START"
+            activity = event.get("metadata", {}).get("activity", "") if is_start else ""
+    return Live("".join(pieces), activity)

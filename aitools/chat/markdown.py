@@ -1,0 +1,72 @@
+"""The model's Markdown as HTML that can run nothing and fetch nothing."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+_TAGS = {
+    *("p", "br", "hr", "strong", "em", "s", "code", "pre", "blockquote", "a", "small", "h3"),
+    *("ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td"),
+}
+_ATTRIBUTES = {"a": {"href", "target"}, "ol": {"start"}}
+
+
+def render_markdown(text: str) -> SafeString:
+    import nh3
+
+    html = nh3.clean(
+        _parser().render(text),
+        tags=_TAGS,
+        attributes=_ATTRIBUTES,
+        url_schemes={"http", "https", "mailto", "tel"},
+        # A wide table scrolls, which a keyboard must be able to do too.
+        set_tag_attribute_values={"table": {"tabindex": "0"}},
+    )
+    return mark_safe(html)
+
+
+@cache
+def _parser() -> Any:
+    from markdown_it import MarkdownIt
+
+    # Without its rule an image becomes a link, so nothing is fetched unasked.
+    parser = MarkdownIt("js-default", {"breaks": True}).disable("image")
+    parser.add_render_rule("link_open", _open_link)
+    parser.add_render_rule("link_close", _close_link)
+    # One level, as the answer's headings all stand under the panel's title.
+    parser.add_render_rule("heading_open", lambda *args: "<h3>")
+    parser.add_render_rule("heading_close", lambda *args: "</h3>")
+    return parser
+
+
+def _open_link(renderer: Any, tokens: Sequence[Any], index: int, options: Any, env: Any) -> str:
+    address = tokens[index].attrs["href"]
+    env["destination"] = destination = _outside_destination(address)
+    if destination is None:
+        return "<a>"
+    return format_html('<a href="{}"{}>', address, _NEW_TAB if destination else "")
+
+
+def _close_link(renderer: Any, tokens: Sequence[Any], index: int, options: Any, env: Any) -> str:
+    destination = env["destination"]
+    return format_html("</a> <small>({})</small>", destination) if destination else "</a>"
+
+
+_NEW_TAB = mark_safe(' target="_blank"')
+
+
+def _outside_destination(address: str) -> str | None:
+    """Where a link leads: empty for this site, None if a browser might read it another way."""
+    try:
+        parts = urlsplit(address)
+    except ValueError:
+        return None
+    if parts.scheme in ("mailto", "tel"):
+        return parts.path or None
+    if parts.scheme or address.startswith("//"):
+        return parts.hostname
+    return ""

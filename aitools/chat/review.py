@@ -1,0 +1,85 @@
+"""The card on which a step's writes wait for approval."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.utils.translation import gettext as _
+
+from aitools.chat.arguments import Field, fields_of
+from aitools.chat.steps import task_label
+from aitools.diff import Diff, compare
+from aitools.exceptions import Refused
+from aitools.models import Call
+from aitools.tools.change import Change
+
+
+def token_of(call: Call) -> str:
+    """Names the call as it is shown, so that a card which another tab corrected decides nothing."""
+    shown = json.dumps([call.arguments, call.preview], sort_keys=True)
+    return f"{call.pk}-{hashlib.sha256(shown.encode()).hexdigest()[:16]}"
+
+
+def still_waiting(calls: Iterable[Call], tokens: list[str]) -> list[Call]:
+    """The calls that the tokens name, or Refused if any is no longer as it was shown."""
+    waiting = {token_of(call): call for call in calls if call.status == Call.Status.WAITING}
+    if not tokens or not set(tokens) <= set(waiting):
+        raise Refused(_("This was changed or decided in the meantime. Please look at it again."))
+    return [call for token, call in waiting.items() if token in tokens]
+
+
+def unticked_keys(call: Call, boxes: set[str]) -> list[str]:
+    """The keys behind the card's checkboxes, which are named by token and place."""
+    token = token_of(call)
+    return [change["key"] for n, change in enumerate(call.preview) if f"{token}:{n}" in boxes]
+
+
+def with_diffs(changes: list[Change]) -> list[tuple[Change, Diff]]:
+    return [(change, compare(change)) for change in changes]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    call: Call
+
+    @property
+    def id(self) -> str:
+        return str(self.call.pk)
+
+    @property
+    def label(self) -> str:
+        return task_label(self.call)
+
+    @cached_property
+    def token(self) -> str:
+        return token_of(self.call)
+
+    @cached_property
+    def changes(self) -> list[tuple[Change, Diff]]:
+        return with_diffs(self.call.get_preview())
+
+    @property
+    def fields(self) -> list[Field]:
+        return list(fields_of(self.call.arguments))
+
+
+@dataclass(frozen=True)
+class Review:
+    proposals: list[Proposal]
+
+    @cached_property
+    def size(self) -> int:
+        """Remarks, such as what had to be skipped, do not count as changes."""
+        return sum(
+            sum(change.before != change.after for change, _diff in proposal.changes) or 1
+            for proposal in self.proposals
+        )
+
+    @cached_property
+    def live(self) -> bool | None:
+        """Where all of it goes. None if that differs, and then each change says it for itself."""
+        answers = {change.live for p in self.proposals for change, _diff in p.changes} - {None}
+        everything_says = all(proposal.changes for proposal in self.proposals)
+        return answers.pop() if everything_says and len(answers) == 1 else None

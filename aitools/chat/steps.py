@@ -1,0 +1,102 @@
+"""The lines of a turn: what the model said and which tools it called."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from django.forms.utils import pretty_name
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from aitools.chat.markdown import render_markdown
+from aitools.models import Call, Message
+from aitools.tools.registry import get_registry
+
+PLAN_TOOL = "update_plan"
+
+_ICONS = {
+    Call.Status.SUCCEEDED: "check",
+    Call.Status.REJECTED: "skipped",
+    Call.Status.CANCELLED: "skipped",
+}
+
+
+@dataclass(frozen=True)
+class Said:
+    id: str
+    html: str
+
+
+@dataclass(frozen=True)
+class ToolLine:
+    call: Call
+    nested: "list[Said | ToolLine]" = field(default_factory=list)
+    """The steps of the sub-agent that this call handed a task to."""
+
+    @property
+    def id(self) -> str:
+        return str(self.call.pk)
+
+    @property
+    def icon(self) -> str:
+        """Empty while the call is at work."""
+        if self.call.status == Call.Status.DELEGATED:
+            return "pending"
+        return "" if self.call.status in Call.OPEN else _ICONS.get(self.call.status, "alert")
+
+    @property
+    def label(self) -> str:
+        if self.call.status == Call.Status.SUCCEEDED:
+            return done_label(self.call)
+        if self.call.status in Call.OPEN:
+            return f"{task_label(self.call)}…"
+        return f"{task_label(self.call)} · {capfirst(self.call.get_status_display())}"
+
+    @property
+    def problem(self) -> str:
+        """Why an approved write did not happen. The model's own mistakes stay folded."""
+        went_wrong = self.call.status not in (*Call.OPEN, *_ICONS)
+        if went_wrong and self.call.decision == Call.Decision.APPROVED:
+            return (self.call.result or {}).get("error", "")
+        return ""
+
+
+def task_label(call: Call) -> str:
+    """What the call does, such as "Editing the page"."""
+    label = _class_label(call, "activity_label").rstrip("…. ")
+    return label or _("Using “%(tool)s”") % {"tool": pretty_name(call.tool_name)}
+
+
+def done_label(call: Call) -> str:
+    label = _class_label(call, "done_label")
+    return label or _("Used “%(tool)s”") % {"tool": pretty_name(call.tool_name)}
+
+
+def _class_label(call: Call, name: str) -> str:
+    label = getattr(get_registry().classes.get(call.tool_class), name, "")
+    return "" if isinstance(label, property) else str(label)
+
+
+def steps_of(messages: list[Message], calls: list[Call]) -> list[Said | ToolLine]:
+    calls_by_message, messages_by_parent = defaultdict(list), defaultdict(list)
+    for call in calls:
+        # A waiting call is on the card, and a plan is drawn as a checklist.
+        if call.status != Call.Status.WAITING and not is_plan(call):
+            calls_by_message[call.message_id].append(call)
+    for message in messages:
+        if message.role == Message.Role.ASSISTANT:
+            messages_by_parent[message.parent_id].append(message)
+
+    def under(parent_id: int | None) -> list[Said | ToolLine]:
+        steps: list[Said | ToolLine] = []
+        for message in messages_by_parent[parent_id]:
+            if message.text.strip():
+                steps.append(Said(str(message.pk), render_markdown(message.text)))
+            steps += [ToolLine(call, under(call.pk)) for call in calls_by_message[message.pk]]
+        return steps
+
+    # Calls of no message fetched context before the first step.
+    return [*(ToolLine(call) for call in calls_by_message[None]), *under(None)]
+
+
+def is_plan(call: Call) -> bool:
+    return call.tool_class == PLAN_TOOL and call.status == Call.Status.SUCCEEDED

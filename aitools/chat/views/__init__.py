@@ -1,0 +1,1 @@
+"""Each view answers with a dictionary, which `endpoint` sends as JSON."""

@@ -1,0 +1,53 @@
+// Requests to the chat's views.
+import { config } from "./dom.js";
+
+/** `kind` is "offline", "expired", "broken", "gone", or "refused" with the server's message. */
+export class Failure extends Error {
+  constructor(kind, message) {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+/** Fires "answer" for each request that reached a view. */
+export const connection = new EventTarget();
+
+let csrfToken = "";
+
+async function request(path, options) {
+  let response, data;
+  try {
+    response = await fetch(config.aitoolsChat + path, { redirect: "manual", ...options });
+    if (response.headers.get("Content-Type") === "application/json") data = await response.json();
+  } catch {
+    throw new Failure("offline");
+  }
+  // The admin answers an expired login with a redirect to its login page.
+  if (response.type === "opaqueredirect") throw new Failure("expired");
+  if (!data) throw new Failure(kindOf(response.status));
+  connection.dispatchEvent(new Event("answer"));
+  if (!response.ok) throw new Failure(response.status === 404 ? "gone" : "refused", data.error);
+  csrfToken = data.csrfToken ?? csrfToken;
+  return data;
+}
+
+function kindOf(status) {
+  return { 403: "expired", 413: "large", 502: "offline", 503: "offline" }[status] ?? "broken";
+}
+
+export function get(path, query) {
+  const address = query ? `${path}?${new URLSearchParams(query)}` : path;
+  return request(address, { signal: AbortSignal.timeout(30_000) });
+}
+
+export async function post(path, body) {
+  const send = () => request(path, { method: "POST", body, headers: { "X-CSRFToken": csrfToken } });
+  try {
+    return await send();
+  } catch (failure) {
+    if (failure.kind !== "expired") throw failure;
+    // A new login in another tab changes the token. No view ran, so it is safe to send again.
+    await get("state/");
+    return send();
+  }
+}

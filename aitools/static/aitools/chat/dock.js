@@ -1,0 +1,81 @@
+// The panel's place: beside the page at a chosen width, or over it on a phone.
+import { find, host, root } from "./dom.js";
+import { recall, remember } from "./store.js";
+
+const phone = matchMedia("(max-width: 767px)");
+const page = document.documentElement;
+const NARROWEST = 340;
+let width = recall("width") ?? 420;
+let opener;
+
+export const isOpen = () => Boolean(find("dialog")?.open);
+
+function place() {
+  const panel = find("dialog");
+  if (panel.open) panel.close();
+  if (phone.matches) panel.showModal();
+  // Unlike show(), this leaves the focus on the page.
+  else panel.open = true;
+}
+
+export function openPanel() {
+  opener = document.activeElement === host ? root.activeElement : document.activeElement;
+  page.classList.add("aitools-open");
+  place();
+  resize(width);
+  remember("open", true);
+}
+
+export function closePanel() {
+  const hadFocus = document.activeElement === host;
+  find("dialog").close();
+  page.classList.remove("aitools-open");
+  remember("open", false);
+  const launcher = document.querySelector(".aitools-toggle") ?? find("[part=launcher]");
+  if (hadFocus) (opener === document.body ? launcher : opener)?.focus();
+}
+
+function resize(wanted) {
+  const widest = Math.max(NARROWEST, Math.round(innerWidth * 0.6));
+  const shown = Math.round(Math.min(Math.max(wanted, NARROWEST), widest));
+  page.style.setProperty("--aitools-width", `${shown}px`);
+  Object.assign(find("#grip"), { ariaValueNow: shown, ariaValueMax: widest });
+  return shown;
+}
+
+function chooseWidth(wanted) {
+  width = resize(wanted);
+  remember("width", width);
+}
+
+function startGrip(grip) {
+  const isAtRight = () => getComputedStyle(page).direction === "ltr";
+  grip.onpointerdown = (event) => {
+    event.preventDefault();
+    grip.setPointerCapture(event.pointerId);
+  };
+  grip.onpointermove = ({ pointerId, clientX }) => {
+    if (!grip.hasPointerCapture(pointerId)) return;
+    chooseWidth(isAtRight() ? page.clientWidth - clientX : clientX);
+  };
+  grip.onkeydown = ({ key }) => {
+    const step = { ArrowLeft: 24, ArrowRight: -24 }[key];
+    if (step) chooseWidth(width + (isAtRight() ? step : -step));
+  };
+}
+
+export function startDock() {
+  startGrip(find("#grip"));
+  phone.onchange = () => isOpen() && place();
+  addEventListener("resize", () => resize(width));
+  find("dialog").oncancel = closePanel;
+  // On a phone the panel would cover the page that the link leads to.
+  root.addEventListener("click", ({ target }) => {
+    if (phone.matches && target.closest("a:not([target])")) closePanel();
+  });
+  // Outside the shadow root nobody can tell that a key went to a text box, so django CMS would
+  // take a space for its shortcut to the structure board.
+  for (const type of ["keydown", "keyup", "keypress"]) {
+    host.addEventListener(type, (event) => event.stopPropagation());
+  }
+}

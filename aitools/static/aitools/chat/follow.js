@@ -1,0 +1,36 @@
+// Follows a turn while the server works on it.
+import { get } from "./api.js";
+import { isOpen } from "./dock.js";
+import { draw, redraw } from "./dom.js";
+import { report } from "./notices.js";
+
+const followed = new WeakSet();
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+export const isWorking = (turn) => turn?.dataset.status === "working";
+
+/** Keep the turn's element up to date. Resolves to whether it was seen to its end or its card. */
+export async function follow(turn) {
+  if (followed.has(turn)) return false;
+  followed.add(turn);
+  let position = {};
+  let quiet = 0;
+  while (turn.isConnected && isWorking(turn) && isOpen()) {
+    try {
+      const news = await get(`turns/${turn.dataset.turn}/`, position);
+      position = news.position;
+      if (news.html) redraw(turn, news.html);
+      const live = turn.querySelector(".live");
+      if (live && "live" in news) draw(live, news.live);
+      quiet = "live" in news ? 0 : quiet + 1;
+      // A long answer is drawn less often, as each drawing costs more.
+      if (live) await pause(Math.max(quiet > 100 ? 300 : 120, live.textContent.length / 40));
+    } catch (failure) {
+      if (failure.kind === "gone") break;
+      report(failure);
+      await pause(2000);
+    }
+  }
+  followed.delete(turn);
+  return turn.isConnected && !isWorking(turn);
+}

@@ -1,0 +1,60 @@
+// All that a page loads while the assistant is closed.
+const script = document.querySelector("script[data-aitools-chat]");
+const config = script.dataset;
+const page = document.documentElement;
+
+// Noted from the start, so that the assistant never reloads a page that was typed in.
+addEventListener("input", ({ target }) => {
+  if (target.isContentEditable || target.form?.method === "post") page.dataset.aitoolsEdited = "";
+}, true);
+
+addEventListener("keydown", (event) => {
+  if (event.key === "j" && (event.ctrlKey || event.metaKey) && !event.altKey) {
+    event.preventDefault();
+    top.postMessage("aitools:toggle", location.origin);
+  }
+}, true);
+
+function mount() {
+  const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const host = create("aitools-chat");
+  const button = create("button", {
+    part: "launcher", textContent: config.label, title: config.hint,
+  });
+  Object.assign(host.dataset, config);
+  host.nonce = script.nonce;
+  host.attachShadow({ mode: "open" }).append(button);
+  const sheet = create("link", { rel: "stylesheet", href: config.pageCss, nonce: script.nonce });
+  sheet.onload = () => {
+    document.body.append(host);
+    if (localStorage.getItem(`aitools:${config.user}:open`) === "true") run("restore");
+  };
+  document.head.append(sheet);
+
+  async function run(command) {
+    try {
+      await (await import(config.app))[command]();
+      button.textContent = config.label;
+      host.className = "";
+    } catch (error) {
+      button.textContent = config.unavailable;
+      host.className = "failed";
+      console.warn(error);
+    }
+  }
+
+  button.onclick = () => run("toggle");
+  addEventListener("message", ({ data, origin }) => {
+    if (data === "aitools:toggle" && origin === location.origin) run("toggle");
+  });
+  // django CMS redraws its toolbar, so the button there is found at the time of the click.
+  addEventListener("click", (event) => {
+    if (!event.target.closest?.(".aitools-toggle")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    run("toggle");
+  }, true);
+}
+
+// Sideframes and modals load this too. The page around them has the one instance.
+if (self === top) mount();

@@ -1,0 +1,44 @@
+from django import template
+from django.template import Context
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+from django.utils.translation import gettext as _
+
+from aitools.chat.launcher import launcher_script
+from aitools.diff import Piece
+
+register = template.Library()
+
+_MARKUP = {
+    "same": "{text}",
+    "added": '<ins data-name="{name}">{text}</ins>',
+    "removed": '<del data-name="{name}">{text}</del>',
+    "folded": '<details><summary aria-label="{name}">…</summary><span>{text}</span></details>',
+}
+
+
+@register.simple_tag(takes_context=True)
+def aitools_launcher(context: Context) -> object:
+    """The assistant's script, for those who may chat."""
+    request = context.get("request")
+    return (request and launcher_script(request)) or ""
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    return format_html('<svg class="i-{0}" aria-hidden="true"><use href="#icon-{0}"/></svg>', name)
+
+
+@register.simple_tag
+def named(label: str) -> str:
+    """The name and the tooltip of a control that shows no text."""
+    return format_html('aria-label="{0}" title="{0}"', label)
+
+
+@register.simple_tag
+def marked(pieces: list[Piece]) -> str:
+    """The text of a diff. Most screen readers pass over <ins> and <del>, so each is named."""
+    names = {"added": _("Added:"), "removed": _("Removed:"), "folded": _("Show unchanged text")}
+    return mark_safe(
+        "".join(format_html(_MARKUP[p.kind], text=p.text, name=names.get(p.kind)) for p in pieces)
+    )

@@ -1,0 +1,101 @@
+"""An editor changes a page of the example site by chat."""
+
+import re
+import threading
+
+import pytest
+from django.contrib.auth import get_user_model
+from django.test import Client
+from djangocms_text.models import Text
+from playwright.sync_api import expect
+
+from aitools.cms.resources.read import GetResourceDetail
+from aitools.testing.scripted_server import calls, say
+
+READ = calls(("get_resource_detail", {"resources": ["About us"]}))
+EDIT = calls(
+    ("edit_resource", {"resource": "About us", "find": "12 people", "replace": "15 people"})
+)
+
+
+@pytest.fixture(autouse=True)
+def editor(transactional_db, example_site, log_in):
+    log_in(get_user_model().objects.get(username="editor"))
+
+
+def live_page():
+    return Client().get("/en/about-us/").content.decode()
+
+
+def test_the_main_story(widget, page, model, monkeypatch):
+    may_read, read = threading.Event(), GetResourceDetail.run
+    monkeypatch.setattr(GetResourceDetail, "run", lambda *args: may_read.wait(60) and read(*args))
+    model.script(READ, EDIT, say("The draft now says **15 people**."))
+    before = {text.pk: text.body for text in Text.objects.all()}
+
+    page.goto("/en/admin/")
+    page.get_by_role("button", name="Assistant").click()
+    widget.send("On the About us page, change 12 people to 15 people.")
+    widget.shows("Reading the page…")
+    may_read.set()
+    expect(widget.card.locator("del").first).to_have_text("12")
+    expect(widget.card.locator("ins").first).to_have_text("15")
+    expect(widget.card).to_contain_text("Goes to a draft")
+    assert Text.objects.count() == len(before)
+
+    widget.button("Approve").click()
+    expect(widget.panel.locator(".prose strong")).to_have_text("15 people")
+    expect(widget.receipt).to_contain_text("About us")
+    assert "12 people" in live_page()
+    assert {text.pk: text.body for text in Text.objects.filter(pk__in=before)} == before
+    [changed] = {text.body for text in Text.objects.all()} - set(before.values())
+    assert changed.replace("15 people", "12 people") in before.values()
+
+    widget.receipt.get_by_role("link", name="Open draft").click()
+    expect(page.locator("main")).to_contain_text("15 people")
+    expect(widget.receipt).to_be_visible()
+
+
+def test_on_the_site_the_page_follows_the_draft_the_publishing_and_the_undo(widget, page, model):
+    model.script(EDIT, say("Done."))
+    widget.open("/en/about-us/")
+    expect(widget.panel.locator("#chip-page")).to_contain_text("About us (English)")
+    widget.ask("Make it 15 people on this page.", "waiting")
+    assert "About us (English)" in model.requests[0]["messages"][-1]["content"]
+
+    widget.button("Approve").click()
+    expect(page).to_have_url(re.compile("/edit/"))
+    expect(page.locator("main")).to_contain_text("15 people")
+
+    widget.button("Publish").click()
+    expect(widget.card).to_contain_text("Goes live")
+    assert "12 people" in live_page()
+    widget.button("Approve").click()
+    expect(page).to_have_url(re.compile("/preview/"))
+    assert "15 people" in live_page()
+    expect(widget.button("Undo")).to_have_count(2)
+    expect(widget.button("Publish")).to_have_count(0)
+
+    widget.button("Undo").last.click()
+    widget.shows("Undone")
+    assert "12 people" in live_page()
+
+
+def test_one_instance_beside_the_sideframe_and_none_for_visitors(widget, page, context):
+    page.goto("/en/about-us/")
+    page.locator(".cms-toolbar .aitools-toggle").click()
+    widget.box.press_sequentially("a space ?")
+    expect(widget.box).to_have_value("a space ?")
+    expect(page.locator(".cms-structure")).to_be_hidden()
+
+    page.evaluate("CMS.API.Sideframe.open({url: '/en/admin/cms/pagecontent/'})")
+    frame = page.frame_locator(".cms-sideframe iframe")
+    expect(frame.locator("script[data-aitools-chat]")).to_be_attached()
+    expect(widget.panel.locator("#chip-page")).to_be_hidden()
+    expect(frame.locator("aitools-chat")).to_have_count(0)
+    expect(page.locator("aitools-chat")).to_have_count(1)
+
+    context.clear_cookies()
+    page.goto("/en/about-us/?toolbar_on")
+    expect(page.locator(".cms-toolbar")).to_be_attached()
+    assert "aitools" not in page.content()

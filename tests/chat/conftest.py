@@ -1,0 +1,1 @@
+from tests.chat.signs import painter  # noqa: F401

@@ -1,0 +1,174 @@
+import base64
+import re
+
+import pytest
+from django.contrib.auth.models import Group
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from aitools.models import Agent, Call, Conversation, Run, SavedPrompt, Starter, Upload
+from aitools.testing.scripted_server import calls, fail, say
+from tests.chat.signs import sign_texts
+
+# Runs are dispatched on commit.
+pytestmark = pytest.mark.django_db(transaction=True)
+
+CHAT = "/en/admin/aitools-chat/"
+REPAINT = calls(("repaint", {"find": "9", "replace": "8"}))
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
+
+
+@pytest.fixture(autouse=True)
+def logged_in(client, painter):
+    client.force_login(painter)
+    Group.objects.create(name="Open at 9")
+
+
+def send(client, text="Hello", **data):
+    return client.post(f"{CHAT}send/", {"text": text, **data}).json()
+
+
+def thread(client, sent, **query):
+    return client.get(f"{CHAT}conversation/", {"id": sent["conversation"], **query}).json()["html"]
+
+
+def approval(client, sent):
+    tokens = re.findall(r'data-call="(.+?)"', thread(client, sent))
+    return f"{CHAT}turns/{sent['turn']}/decide/", {"verdict": "approve", "calls": " ".join(tokens)}
+
+
+def test_another_user_reaches_nothing(client, model, superuser, painter):
+    model.script(REPAINT)
+    sent = send(client, "A private matter", files=SimpleUploadedFile("a.txt", b"private"))
+    _, decision = approval(client, sent)
+    prompt = SavedPrompt.objects.create(user=painter, title="private", text="private")
+    turn, call = f"turns/{sent['turn']}/", f"calls/{Call.objects.get().pk}/"
+    client.force_login(superuser)
+
+    for path in turn, call, f"{call}form/", f"uploads/{Upload.objects.get().pk}/":
+        assert client.get(CHAT + path).status_code == 404
+    for path in (
+        *(f"{turn}{verb}/" for verb in ("decide", "stop", "retry", "undo", "publish")),
+        *(f"conversations/{sent['conversation']}/{verb}/" for verb in ("rename", "pin", "delete")),
+        f"{call}correct/",
+        f"prompts/{prompt.pk}/delete/",
+    ):
+        assert client.post(CHAT + path, decision).status_code == 404
+    for path in f"conversation/?id={sent['conversation']}", "conversations/", "prompts/":
+        assert "private" not in client.get(CHAT + path).json()["html"]
+    assert sign_texts() == ["Open at 9"]
+
+
+def test_a_post_needs_the_csrf_token(painter):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(painter)
+    assert client.post(f"{CHAT}send/", {"text": "Hello"}).status_code == 403
+    assert client.get(f"{CHAT}send/").status_code == 405
+
+
+def test_a_card_that_was_corrected_elsewhere_approves_nothing(client, model):
+    model.script(REPAINT)
+    url, decision = approval(client, send(client))
+    correction = {"call": decision["calls"], "field-1": "3"}
+    assert client.post(f"{CHAT}calls/{Call.objects.get().pk}/correct/", correction).json() == {}
+    assert "in the meantime" in client.post(url, decision).json()["error"]
+    assert sign_texts() == ["Open at 9"]
+
+
+def test_a_write_is_shown_when_the_provider_then_fails_and_a_retry_does_not_repeat_it(
+    client, model
+):
+    model.script(calls(("order_paint", {})), fail(500), say("Ordered."))
+    sent = send(client)
+    client.post(*approval(client, sent))
+    assert "What was changed" in thread(client, sent)
+    client.post(f"{CHAT}turns/{sent['turn']}/retry/")
+    assert "Ordered." in thread(client, sent)
+    assert Call.objects.count() == 1
+
+
+def test_a_claimed_edit_is_visibly_none(client, model):
+    model.script(say("I have changed the sign."))
+    assert "Nothing was changed." in thread(client, send(client))
+
+
+def test_a_conflict_says_why(client, model):
+    model.script(REPAINT, say("Sorry."))
+    sent = send(client)
+    Group.objects.update(name="Shut at 9")
+    client.post(*approval(client, sent))
+    html = thread(client, sent)
+    assert "Repainting · Conflict" in html
+    assert Call.objects.get().result["error"] in html
+
+
+def test_a_long_conversation_opens_at_its_end_in_as_many_queries(client, model):
+    def opened():
+        with CaptureQueriesContext(connection) as captured:
+            return thread(client, sent), len(captured)
+
+    model.respond_with(lambda body: say("Yes."))
+    sent = send(client, "The first")
+    _, few = opened()
+    for _ in range(11):
+        send(client, conversation=sent["conversation"])
+    html, many = opened()
+    assert (html.count("<article"), many) == (10, few)
+    assert "The first" not in html
+    [earlier] = re.findall(r'data-action="earlier" value="(\d+)"', html)
+    assert "The first" in thread(client, sent, first=earlier)
+
+
+def test_a_shortened_history_is_told(client, model):
+    model.script(say("Yes."))
+    sent = send(client)
+    Run.objects.update(shortened=True)
+    assert "This conversation is long" in thread(client, sent)
+
+
+def test_an_agent_needs_its_grant(client, superuser):
+    agent = Agent.objects.create(name="Secretary")
+    Starter.objects.create(agent=agent, title="Write a letter", text="Dear")
+    assert "Secretary" not in client.get(CHAT).json()["html"]
+    assert "letter" not in client.get(f"{CHAT}prompts/", {"agent": agent.pk}).json()["html"]
+    assert "no longer use this agent" in send(client, agent=agent.pk)["error"]
+    client.force_login(superuser)
+    assert "letter" in client.get(f"{CHAT}conversation/", {"agent": agent.pk}).json()["html"]
+
+
+def test_an_image_goes_only_to_a_model_that_takes_it(client, model, configure):
+    def image():
+        return SimpleUploadedFile("a.png", PNG, "image/png")
+
+    configure(PROVIDERS={"default": model.provider_settings(IMAGES=False)})
+    assert "does not take images" in send(client, files=image())["error"]
+    configure(PROVIDERS={"default": model.provider_settings(IMAGES=True)})
+    model.script(say("A dot."))
+    [url] = re.findall(r'<img src="(.+?)"', thread(client, send(client, files=image())))
+    assert base64.b64encode(PNG).decode() in str(model.requests[0])
+    assert client.get(url).content == PNG
+
+
+def test_an_attached_page_comes_back_as_plain_text(client, model):
+    model.script(say("Read."))
+    send(client, files=SimpleUploadedFile("a.html", b"<b>x</b>", "text/html"))
+    response = client.get(f"{CHAT}uploads/{Upload.objects.get().pk}/")
+    assert response["Content-Type"] == "text/plain; charset=utf-8"
+
+
+@pytest.mark.parametrize("contents", [[b"\xff\xfe"], [b"x" * 200_000], [b""], [b"x"] * 5])
+def test_a_file_past_the_limits_is_refused_and_nothing_is_stored(client, contents):
+    files = [SimpleUploadedFile("a.txt", content) for content in contents]
+    assert "Attach up to 4 files" in send(client, files=files)["error"]
+    assert not Conversation.objects.exists()
+
+
+def test_deleting_a_conversation_ends_its_card_and_keeps_the_log(client, model):
+    model.script(REPAINT)
+    client.post(f"{CHAT}conversations/{send(client)['conversation']}/delete/")
+    assert not Conversation.objects.exists()
+    assert Call.objects.get().status not in Call.OPEN
