@@ -1,9 +1,7 @@
 """What a turn changed, told from the log and never from the model's words."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -23,8 +21,7 @@ def has_written(call: Call) -> bool:
 @dataclass(frozen=True)
 class Entry:
     call: Call
-    publishers: Collection[str] = ()
-    """The classes of the publishing tools that the user may use, if it is not published yet."""
+    can_publish: bool = False
 
     @property
     def id(self) -> str:
@@ -69,10 +66,6 @@ class Entry:
     def can_undo(self) -> bool:
         return can_undo(self.call)
 
-    @cached_property
-    def can_publish(self) -> bool:
-        return any(request["tool"] in self.publishers for request in publish_requests([self.call]))
-
 
 @dataclass(frozen=True)
 class Receipt:
@@ -85,25 +78,6 @@ class Receipt:
     @property
     def can_publish_all(self) -> bool:
         return sum(entry.can_publish for entry in self.entries) > 1
-
-
-def publish_requests(calls: list[Call]) -> list[dict[str, Any]]:
-    """The fewest calls that take these calls' drafts live.
-
-    Requests that differ only in their lists, such as `resources`, become one.
-    """
-    merged: dict[str, dict[str, Any]] = {}
-    standing = (call for call in calls if call.undone_by_id is None)
-    for request in (change["publish"] for call in standing for change in call.changes):
-        if not request:
-            continue
-        lists = {k: v for k, v in request["arguments"].items() if isinstance(v, list)}
-        shape = {**request["arguments"], **{name: [] for name in lists}}
-        key = repr((request["tool"], sorted(shape.items())))
-        arguments = merged.setdefault(key, {**request, "arguments": shape})["arguments"]
-        for name, items in lists.items():
-            arguments[name] += [item for item in items if item not in arguments[name]]
-    return list(merged.values())
 
 
 def _link(url: str) -> str:

@@ -1,19 +1,18 @@
 """A run as the widget shows it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 from django.urls import reverse
 
-from aitools.calls.access import offers
+from aitools.chat.publishing import Drafts
 from aitools.chat.receipt import Entry, Receipt, has_written
 from aitools.chat.review import Proposal, Review
 from aitools.chat.steps import Said, ToolLine, is_plan, steps_of
-from aitools.models import Agent, Call, Message, Run, Upload
-from aitools.tools.context import ToolContext
+from aitools.models import Call, Message, Run, Upload
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +21,7 @@ class Turn:
     messages: list[Message]
     calls: list[Call]
     uploads: list[dict[str, Any]]
-    publishers: Callable[[Call], Collection[str]]
+    drafts: Drafts
 
     @cached_property
     def id(self) -> str:
@@ -66,7 +65,8 @@ class Turn:
 
     @cached_property
     def receipt(self) -> Receipt:
-        return Receipt([Entry(c, self.publishers(c)) for c in self.calls if has_written(c)])
+        written = filter(has_written, self.calls)
+        return Receipt([Entry(call, bool(self.drafts.requests(call))) for call in written])
 
     @property
     def writes(self) -> str:
@@ -90,40 +90,14 @@ def load_turns(request: Any, runs: Sequence[Run]) -> list[Turn]:
     for pk, run_id, name, kind in files.values_list("pk", "message__run", "name", "media_type"):
         url = reverse("admin:aitools_chat_upload", args=[pk], current_app=request.current_app)
         uploads[run_id].append({"name": name, "url": url, "is_image": kind.startswith("image/")})
-    publishers = _publishers(request.user, all_calls)
+    drafts = Drafts(request.user, all_calls)
     return [
         Turn(
             run=run,
             messages=messages[run.pk],
             calls=calls[run.pk],
             uploads=uploads[run.pk],
-            publishers=publishers,
+            drafts=drafts,
         )
         for run in runs
     ]
-
-
-def _publishers(user: Any, calls: list[Call]) -> Callable[[Call], Collection[str]]:
-    """Gives the classes of tools that could publish a call's drafts, unless a later call has."""
-    published_by = {
-        change["target"]: call.pk
-        for call in sorted(calls, key=lambda call: call.pk)
-        for change in call.changes
-        if change["live"] and call.undone_by_id is None
-    }
-    offered = cache(lambda agent_id, site_id: offered_names(user, agent_id, site_id))
-
-    def publishers(call: Call) -> Collection[str]:
-        drafts = {change["target"] for change in call.changes if change["publish"]}
-        if all(published_by.get(target, 0) > call.pk for target in drafts):
-            return ()
-        return offered(call.agent_id, call.site_id)
-
-    return publishers
-
-
-def offered_names(user: Any, agent_id: int | None, site_id: int | None) -> dict[str, str]:
-    """For each class of tool that the user is offered with this agent, the name of a record."""
-    agent = Agent.objects.filter(pk=agent_id).first() if agent_id else None
-    offered = offers(ToolContext(user=user, agent=agent, site_id=site_id))
-    return {offer.record.tool_class: offer.record.name for offer in reversed(offered)}

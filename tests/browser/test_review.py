@@ -1,7 +1,7 @@
 """The approval card, and what follows a write."""
 
 import pytest
-from aitools.runs.lifecycle import start_call
+from aitools.runs.lifecycle import start_calls
 from django.contrib.auth.models import Group
 from playwright.sync_api import expect
 
@@ -95,7 +95,7 @@ def test_the_form_behind_is_refreshed_unless_it_was_typed_in(widget, page, model
 
 def test_a_call_from_an_outside_client_waits_in_the_widget(widget, painter):
     widget.open()
-    start_call(*repaint("9", "8"), user=painter, source=Call.Source.MCP)
+    start_calls([repaint("9", "8")], user=painter, source=Call.Source.MCP)
     widget.button("Review").click()
     widget.shows("connected with your access token")
     widget.button("Approve").click()

@@ -1,9 +1,6 @@
 """The widget as a user works it."""
 
-from aitools.runs.lifecycle import cancel_run
 from playwright.sync_api import expect
-
-from aitools.models import Run
 
 
 class Widget:

@@ -9,6 +9,7 @@ from aitools.calls.approval import Decision
 from aitools.calls.undo import can_undo, undo_calls
 from aitools.chat.live import TEXT, live_part
 from aitools.chat.markdown import render_markdown
+from aitools.chat.publishing import Drafts, merged
 from aitools.chat.review import still_waiting, unticked_keys
 from aitools.chat.turns import load_turns, status_of
 from aitools.chat.views.conversation import started
@@ -16,7 +17,8 @@ from aitools.chat.views.endpoint import Answer, number_in, render, text_in
 from aitools.exceptions import Refused
 from aitools.models import Call, Run
 from aitools.runs.events import read_events
-from aitools.runs.lifecycle import cancel_run, decide_run, recover_run, retry_run
+from aitools.runs.lifecycle import cancel_run, decide_run, retry_run, start_calls
+from aitools.runs.recovery import recover_run
 
 
 def _own_run(request: Any, pk: int) -> Run:
@@ -85,8 +87,23 @@ def undo(request: Any, pk: int) -> Answer:
 
 
 def publish(request: Any, pk: int) -> Answer:
+    """Publishing takes a whole draft live, so it gets a card of its own, with all that is in it."""
     run = _own_run(request, pk)
-    return {}
+    since = Call.objects.filter(run__conversation=run.conversation, run__gte=run.pk)
+    drafts = Drafts(request.user, since.exclude(source=Call.Source.UNDO))
+    wanted = merged(each for call in _chosen_calls(request, run) for each in drafts.requests(call))
+    if not wanted:
+        raise Refused(_("There is nothing that you can publish here."))
+    started_run = start_calls(
+        wanted,
+        user=request.user,
+        agent=run.agent,
+        conversation=run.conversation,
+        source=Call.Source.CHAT,
+        site_id=run.site_id,
+        tool_names=[name for name, _arguments in wanted],
+    )
+    return {"conversation": started_run.conversation_id, "turn": str(started_run.pk)}
 
 
 def _chosen_calls(request: Any, run: Run) -> list[Call]:
