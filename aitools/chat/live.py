@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-TEXT = "TEXT_MESSAGE_CONTENT"
+from aitools.runs.events import TEXT
 
 
 @dataclass(frozen=True)

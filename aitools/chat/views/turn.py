@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from aitools.calls.approval import Decision
 from aitools.calls.undo import can_undo, undo_calls
-from aitools.chat.live import TEXT, live_part
+from aitools.chat.live import live_part
 from aitools.chat.markdown import render_markdown
 from aitools.chat.publishing import Drafts, merged
 from aitools.chat.review import still_waiting, unticked_keys
@@ -16,9 +16,13 @@ from aitools.chat.views.conversation import started
 from aitools.chat.views.endpoint import Answer, number_in, render, text_in
 from aitools.exceptions import Refused
 from aitools.models import Call, Run
-from aitools.runs.events import read_events
+from aitools.runs.events import TEXT, read_events
 from aitools.runs.lifecycle import cancel_run, decide_run, retry_run, start_calls
 from aitools.runs.recovery import recover_run
+
+SHORTEST_PAUSE_MS = 120
+# Of all panels together, so that a hundred editors do not crowd out the admin's own pages.
+POLLS_PER_SECOND = 40
 
 
 def _own_run(request: Any, pk: int) -> Run:
@@ -49,7 +53,9 @@ def poll(request: Any, pk: int) -> Answer:
         # A step's row is written just before the event that ends its text.
         text = "" if stored.startswith(live.text) else live.text
         answer["live"] = render("live", text=text and render_markdown(text), activity=live.activity)
-    return {**answer, "position": {"seen": cursor, "start": start}}
+    working = Run.objects.filter(status__in=Run.WORKING).count()
+    pause = max(SHORTEST_PAUSE_MS, working * 1000 // POLLS_PER_SECOND)
+    return {**answer, "position": {"seen": cursor, "start": start}, "pause": pause}
 
 
 def decide(request: Any, pk: int) -> Answer:

@@ -23,8 +23,9 @@ export async function follow(turn) {
       const live = turn.querySelector(".live");
       if (live && "live" in news) draw(live, news.live);
       quiet = "live" in news ? 0 : quiet + 1;
+      const length = live?.textContent.length;
       // A long answer is drawn less often, as each drawing costs more.
-      if (live) await pause(Math.max(quiet > 100 ? 300 : 120, live.textContent.length / 40));
+      if (live) await pause(Math.max(news.pause, quiet > 100 ? 300 : 0, length / 40));
     } catch (failure) {
       if (failure.kind === "gone") break;
       report(failure);
