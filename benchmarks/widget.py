@@ -20,8 +20,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.environment import django_site
 from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.environment import django_site
 
 ASSETS = Path(__file__).resolve().parents[1] / "aitools/static/aitools/chat"
 SERVERS = {

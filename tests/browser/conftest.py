@@ -5,12 +5,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-from aitools.runs.lifecycle import cancel_run
 from django.conf import settings
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 from aitools.models import Run
+from aitools.runs.lifecycle import cancel_run
 from tests.browser.widget import Widget
 from tests.chat.signs import painter  # noqa: F401
 from tests.demo.site import example_site  # noqa: F401

@@ -1,11 +1,11 @@
 """The approval card, and what follows a write."""
 
 import pytest
-from aitools.runs.lifecycle import start_calls
 from django.contrib.auth.models import Group
 from playwright.sync_api import expect
 
 from aitools.models import Call
+from aitools.runs.lifecycle import start_calls
 from aitools.testing.scripted_server import calls, say
 from tests.chat.signs import sign_texts
 
