@@ -19,6 +19,12 @@ AXE = Path(__file__).resolve().parents[2] / "node_modules/axe-core/axe.min.js"
 TIMEOUT_MS = 45_000
 
 
+@pytest.fixture(scope="session")
+def live_server(django_db_setup, live_server):
+    """Started before the database's file exists, it would share one connection among threads."""
+    return live_server
+
+
 @pytest.fixture(scope="module")
 def browser():
     """For one module only: while Playwright runs, no other event loop can run in this thread."""
