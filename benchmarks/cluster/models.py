@@ -1,0 +1,12 @@
+from django.db import models
+
+
+class Entry(models.Model):
+    """Nothing in it is unique, so a write that is applied twice leaves two rows."""
+
+    key = models.TextField()
+
+    objects = models.Manager()
+
+    def __str__(self) -> str:
+        return self.key
