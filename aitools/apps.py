@@ -20,7 +20,9 @@ class AIToolsConfig(AppConfig):
 
         hang_on_admin_sites()
         post_migrate.connect(_sync_after_migrate, sender=self)
+        import_module("aitools.checks")
         import_module("aitools.builtin.checks")
+        import_module("aitools.builtin.sub_agent")
         import_module("aitools.builtin.similarity.following").follow_edits()
 
 

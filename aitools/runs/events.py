@@ -75,7 +75,18 @@ class Feed:
             self._pending.append({**result, "toolCallId": call_id, "content": str(call.status)})
 
     def next_batch(self) -> EventBatch | None:
-        """An unsaved row of the new events. They come again until `confirm` is called."""
+        """An unsaved row of new events. The same row comes again until `confirm` is called."""
+        if not self._taken:
+            self._take_pending()
+        if not self._taken:
+            return None
+        return EventBatch(run_id=self.run.pk, number=self._number + 1, events=self._taken)
+
+    def confirm(self) -> None:
+        self._number += 1
+        self._taken = []
+
+    def _take_pending(self) -> None:
         items = [self._pending.popleft() for _ in range(len(self._pending))]
         for message_id, group in groupby(items, lambda i: i[0] if isinstance(i, tuple) else ""):
             same: Any = group
@@ -84,13 +95,6 @@ class Feed:
                 self._taken.append({"type": TEXT, "messageId": message_id, "delta": delta})
             else:
                 self._taken.extend(same)
-        if not self._taken:
-            return None
-        return EventBatch(run_id=self.run.pk, number=self._number + 1, events=self._taken)
-
-    def confirm(self) -> None:
-        self._number += 1
-        self._taken = []
 
     def _run_ids(self) -> Event:
         return {"threadId": str(self.run.conversation_id), "runId": str(self.run.pk)}

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from aitools.calls import outcomes
 from aitools.calls.caller import Caller
 from aitools.exceptions import Denied
-from aitools.models import Call, Run
+from aitools.models import Call, EventBatch, Run
 from aitools.providers import ProviderError
 from aitools.runs.budget import Budget
 from aitools.runs.ending import close_calls, end_run
@@ -109,5 +109,6 @@ def _end(job: Job, error: str) -> None:
 
 def _store_last_events(job: Job, error: str) -> None:
     job.feed.run_stopped(error)
-    if batch := job.feed.next_batch():
-        batch.save(force_insert=True)
+    while batch := job.feed.next_batch():
+        EventBatch.objects.bulk_create([batch], ignore_conflicts=True)
+        job.feed.confirm()

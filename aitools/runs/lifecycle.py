@@ -65,10 +65,11 @@ def start_calls(
     conversation: Conversation | None = None,
     site_id: int | None = None,
     source: str = Call.Source.CHAT,
+    tool_names: list[str] | None = None,
     title: str = "",
 ) -> Run:
     """Make calls with no model, here and now. Those that need approval wait on one card."""
-    run = _new_run(user, agent, source, site_id, uses_model=False)
+    run = _new_run(user, agent, source, site_id, tool_names=tool_names, uses_model=False)
     admit(run)
     requests = [
         {"id": "", "name": storable(name), "arguments": storable(_as_json(arguments))}

@@ -84,11 +84,14 @@ def _examples(agent: Agent, toolset: Toolset) -> list[HistoryMessage]:
         # One that uses a tool which this user lacks would teach a call that fails.
         if all(call["tool"] in toolset.offers for call in calls):
             turns.append(UserMessage(text=question))
-            turns += [AssistantMessage(calls=[_example_call(call)]) for call in calls]
+            turns += [AssistantMessage(calls=[_example_call(call, toolset)]) for call in calls]
             turns.append(AssistantMessage(text=answer))
     return turns
 
 
-def _example_call(call: dict[str, Any]) -> ToolCall:
-    arguments, result = (json.dumps(call[k], ensure_ascii=False) for k in ("arguments", "result"))
+def _example_call(call: dict[str, Any], toolset: Toolset) -> ToolCall:
+    # A model copies the order of the arguments, which PostgreSQL does not keep.
+    given, known = call["arguments"], toolset.offers[call["tool"]].parameters.get("properties", {})
+    ordered = {name: given[name] for name in known if name in given} | given
+    arguments, result = (json.dumps(item, ensure_ascii=False) for item in (ordered, call["result"]))
     return ToolCall(id="", name=call["tool"], arguments=arguments, result=result)

@@ -52,6 +52,8 @@ class Tool:
     read_only: bool = False
     atomic: bool = True
     """Set it to False if a write reaches beyond the database, where no rollback can follow."""
+    needs_model: bool = False
+    """Set it if the tool is of use only inside a chat. It is then not served over MCP."""
     activity_label: Any = ""
     done_label: Any = ""
     groups: Sequence[str] = ()
