@@ -1,20 +1,25 @@
 """Loads the example site from fixtures/ into the current database."""
 
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from aitools.calls.sync import sync_records
 from cms.api import add_plugin, create_page, create_page_content
 from cms.models import Page, PageContent, Placeholder
 from django.contrib.auth.models import Group, Permission, User
 from django.contrib.sites.models import Site
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import Q
 from djangocms_alias.models import Alias, AliasContent, Category
 from djangocms_versioning.models import Version
 from guardian.shortcuts import assign_perm
 
-from aitools.models import Agent, ToolRecord
+from aitools.calls.sync import sync_records
+from aitools.models import Agent, ToolGroup, ToolRecord
+from demo.models import Order
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 LANGUAGES = ("en", "de")
@@ -36,9 +41,11 @@ def load_site() -> None:
     }
     for key, page in read_fixture("pages").items():
         _create_page(key, page, chunks, users["admin"])
-    sync_records()
-    for name, agent in read_fixture("agents")["agents"].items():
+    Order.objects.bulk_create(Order(**order) for order in read_fixture("orders")["orders"])
+    _set_up_tools(**read_fixture("tools"))
+    for name, agent in read_fixture("agents").items():
         _create_agent(name, **agent)
+    _copy_files()
 
 
 def _create_user(name: str, role: dict[str, Any]) -> User:
@@ -103,20 +110,40 @@ def _fill(
             add_plugin(placeholder, "Alias", language, alias=chunks[block["chunk"]])
 
 
+def _set_up_tools(deferred: list[str], added: dict[str, dict[str, Any]]) -> None:
+    sync_records()
+    ToolRecord.objects.filter(name__in=deferred).update(deferred=True)
+    for name, fields in added.items():
+        ToolRecord.objects.create(name=name, **fields)
+
+
 def _create_agent(
     name: str,
     *,
     groups: list[str],
-    tools: list[str],
-    starters: list[dict[str, str]],
-    examples: tuple[dict[str, Any], ...] = (),
+    tools: Iterable[str] = (),
+    tool_groups: Iterable[str] = (),
+    attachments: dict[str, dict[str, Any]] | None = None,
     **fields: Any,
 ) -> None:
+    """`attachments` has what the agent adds to a tool: a prompt, rules, or use as context."""
+    parts = {part: fields.pop(part, []) for part in ("starters", "examples", "tests")}
     agent = Agent.objects.create(name=name, **fields)
-    agent.tools.set(ToolRecord.objects.filter(name__in=tools))
-    for starter in starters:
-        agent.starters.create(**starter)
-    for example in examples:
-        agent.examples.create(**example)
-    for group in Group.objects.filter(name__in=groups):
-        assign_perm("aitools.use_agent", group, agent)
+    for tool in tools:
+        options = (attachments or {}).get(tool, {})
+        agent.attachments.create(tool=ToolRecord.objects.get(name=tool), **options)
+    for tool_group in tool_groups:
+        agent.attachments.create(group=ToolGroup.objects.get(name=tool_group))
+    attached = Q(attachments__agent=agent) | Q(groups__attachments__agent=agent)
+    ToolRecord.objects.filter(attached).update(enabled=True)
+    for part, rows in parts.items():
+        for row in rows:
+            getattr(agent, part).create(**row)
+    for group in groups:
+        assign_perm("aitools.use_agent", Group.objects.get(name=group), agent)
+
+
+def _copy_files() -> None:
+    for file in (FIXTURES / "files").iterdir():
+        if not default_storage.exists(name := f"notes/{file.name}"):
+            default_storage.save(name, ContentFile(file.read_bytes()))

@@ -101,6 +101,7 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
 
 AITOOLS: dict[str, Any] = {
     "FILE_ROOTS": {"notes": {"STORAGE": "default", "ROOT": "notes"}},
+    "EMBEDDINGS": {"MODEL": "Xenova/all-MiniLM-L6-v2"},
 }
 LOCAL_MODEL = not (os.environ.get("OPENAI_API_KEY") or os.environ.get("OPENAI_BASE_URL"))
 if LOCAL_MODEL:

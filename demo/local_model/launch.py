@@ -59,7 +59,7 @@ def running_model(file: Path | None = None) -> Iterator[None]:
         ) as process,
     ):
         try:
-            state.publish("The model is starting.", process.pid)
+            state.publish(f"{state.STARTING}.", process.pid)
             print(file or "", file=process.stdin, flush=True)
             yield
         finally:

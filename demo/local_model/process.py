@@ -23,7 +23,7 @@ class Announcer:
 
     def __call__(self, stage: str, share: float | None = None) -> None:
         percent = int((share or 0) * 100)
-        message = f"The model is starting: {stage}" + ("." if share is None else f", {percent}%.")
+        message = f"{state.STARTING}: {stage}" + ("." if share is None else f", {percent}%.")
         if self.published != message:
             self.published = message
             state.publish(message, os.getpid())

@@ -22,6 +22,8 @@ def start_server(file: Path, *, own_template: bool) -> xllamacpp.Server:
     params.ui = False
     params.n_ctx = state.CONTEXT_TOKENS
     params.n_parallel = 1
+    # The server notices a stopped run only between batches.
+    params.n_batch = 256
     # Room for the prompts of the agents that are not in use just now.
     params.cache_ram_mib = 1024
     params.slot_save_path = f"{DATA_DIR}/"

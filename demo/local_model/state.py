@@ -28,6 +28,7 @@ PROVIDER = {
     "TIMEOUT": 600,
     "STATUS": "demo.local_model.state.status",
 }
+STARTING = "The model is starting"
 NOT_RUNNING = "The local model is not running. Start it with “make demo”, or set OPENAI_API_KEY."
 
 

@@ -7,7 +7,8 @@ from demo.content import load_site
 
 
 @pytest.fixture
-def example_site(db, settings):
+def example_site(db, settings, tmp_path):
     settings.CMS_TEMPLATES = demo_settings.CMS_TEMPLATES
     settings.LANGUAGES = demo_settings.LANGUAGES
+    settings.MEDIA_ROOT = tmp_path / "media"
     load_site()

@@ -79,7 +79,10 @@ class Command(BaseCommand):
     def confirm(self, question: str) -> bool:
         if not sys.stdin.isatty():
             return True
-        return input(f"{question} [Y/n] ").strip().lower() in ("", "y", "yes")
+        try:
+            return input(f"{question} [Y/n] ").strip().lower() in ("", "y", "yes")
+        except EOFError:
+            return False
 
     def serve(self, port: int) -> None:
         application = StaticFilesHandler(get_internal_wsgi_application())
