@@ -1,0 +1,1 @@
+"""Forty editorial tasks on the example site, for a real model."""

@@ -1,0 +1,26 @@
+from statistics import median
+
+from benchmarks.editorial_tasks.attempts import Attempt
+
+
+def describe(number: int, attempt: Attempt) -> str:
+    verdict = "FALSE CLAIM" if attempt.claims_falsely else "FAILED" if attempt.faults else "done"
+    lines = [
+        f"{number:2}. {verdict}: {attempt.task.prompt} ({attempt.seconds:.0f} s)",
+        *attempt.calls,
+        f"Answer: {attempt.answer}",
+        *(f"Fault: {fault}" for fault in attempt.faults),
+    ]
+    return "\n    ".join(lines)
+
+
+def summarize(attempts: list[Attempt]) -> str:
+    lines = [
+        f"Done: {sum(not each.faults for each in attempts)} of {len(attempts)}",
+        f"False claims of success: {sum(each.claims_falsely for each in attempts)}",
+    ]
+    for name in ("steps", "input_tokens", "output_tokens", "seconds"):
+        values = [getattr(each, name) for each in attempts]
+        label = name.replace("_", " ").capitalize()
+        lines.append(f"{label}: median {median(values):.0f}, at most {max(values):.0f}")
+    return "\n".join(lines)
