@@ -1,3 +1,5 @@
+from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -38,19 +40,27 @@ class PromptTest(models.Model):
     def __str__(self) -> str:
         return self.prompt[:80]
 
+    def clean(self) -> None:
+        if not (self.expected_calls or self.expected_outcome or self.expected_text):
+            raise ValidationError(_("Expect a call, an outcome or a text, or it cannot fail."))
+
 
 class Trial(models.Model):
-    """One go at a test prompt. The verdict is kept, as its conversation is not."""
+    """A user's latest go at a test prompt. It shows what they may read, so it is theirs alone."""
 
     test = models.ForeignKey(PromptTest, on_delete=models.CASCADE, related_name="trials")
-    run = models.OneToOneField(Run, on_delete=models.CASCADE, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    # None until its turn has come.
+    run = models.OneToOneField(Run, null=True, on_delete=models.CASCADE, related_name="+")
     # What was not as expected. Empty if it passed, and None until the run has been judged.
     faults = models.JSONField(null=True)
+    # Kept here, as the conversation is deleted.
     answer = models.TextField(blank=True)
 
     class Meta:
-        ordering = ["pk"]
+        ordering = ["test_id"]
         default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["test", "user"], name="aitools_trial_once")]
 
     def __str__(self) -> str:
         return str(self.test)

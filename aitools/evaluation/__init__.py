@@ -1,0 +1,1 @@
+"""Test prompts: rehearsed runs, judged against what staff expect."""
