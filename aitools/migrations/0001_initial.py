@@ -407,11 +407,12 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('faults', models.JSONField(null=True)),
                 ('answer', models.TextField(blank=True)),
-                ('run', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='aitools.run')),
+                ('run', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='aitools.run')),
                 ('test', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='trials', to='aitools.prompttest')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
             options={
-                'ordering': ['pk'],
+                'ordering': ['test_id'],
                 'default_permissions': (),
             },
         ),
@@ -518,5 +519,9 @@ class Migration(migrations.Migration):
         migrations.AlterUniqueTogether(
             name='toolusergrant',
             unique_together={('user', 'permission', 'content_object')},
+        ),
+        migrations.AddConstraint(
+            model_name='trial',
+            constraint=models.UniqueConstraint(fields=('test', 'user'), name='aitools_trial_once'),
         ),
     ]
