@@ -10,6 +10,7 @@ from aitools.admin.transfer.cells import (
     Fraction,
     Mark,
     Names,
+    Spellings,
     Structure,
     Switch,
     Text,
@@ -123,11 +124,17 @@ class Examples(Rows):
         super().write(record, value, job)
 
 
+class AgentName(Column):
+    def write(self, record: Agent, value: str, job: RowImport) -> None:
+        job.resource.spellings.refuse_twin(value)
+        record.name = value
+
+
 CALL = shape("tool", "arguments", "result", tool=TEXT, arguments=OBJECT, result={})
 
 
 class AgentResource(SetupResource):
-    name = Column(Word())
+    name = AgentName(Word())
     enabled = Column(Switch())
     description = Column(Text())
     prompt = Column(Text())
@@ -158,6 +165,12 @@ class AgentResource(SetupResource):
             message = _("There is no agent %s. To add one, fill in more than its name.")
             raise ValidationError({"name": message % quoted(row["name"])})
         return record
+
+    def match_records(self, rows: list[dict[str, Any]]) -> dict[str, Agent]:
+        records = super().match_records(rows)
+        # A file that has both spellings means both.
+        self.spellings = Spellings(records.keys() - self.first_rows.keys())
+        return records
 
     def record_errors(self, record: Agent, changed: set[str]) -> dict[str, str]:
         if "provider" in changed and record.provider not in ("", *get_settings().PROVIDERS):

@@ -2,6 +2,8 @@
 
 import json
 import re
+import unicodedata
+from collections.abc import Iterable
 from enum import Enum
 from typing import Any
 
@@ -23,6 +25,20 @@ class Mark(Enum):
 
 def quoted(value: Any) -> str:
     return f"“{Truncator(storable(str(value))).chars(60)}”"
+
+
+class Spellings:
+    """Stored names. One that differs only in case, spaces or its accents' encoding is a slip."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = {self._key(name): name for name in names}
+
+    def refuse_twin(self, name: str) -> None:
+        if twin := self._names.get(self._key(name)):
+            raise ValueError(_("There is %s already. Spell it exactly so.") % quoted(twin))
+
+    def _key(self, name: str) -> str:
+        return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def parse_json(text: str) -> Any:
@@ -85,12 +101,15 @@ class Word(Text):
 
 
 class Switch(Cell):
+    # A spreadsheet saves its booleans in its own language.
+    YES = ("1", "true", "yes", "y", "on", "wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro")
+    NO = ("0", "false", "no", "n", "off", "falsch", "faux", "falso", "onwaar")
+
     def parse(self, value: Any) -> bool:
         word = str(value).strip().casefold().removesuffix(".0")
-        # With the words of the active language, in which a spreadsheet saves its booleans.
-        if word in ("1", "true", "yes", "y", "on", _("yes"), _("true")):
+        if word in (*self.YES, _("yes")):
             return True
-        if word in ("0", "false", "no", "n", "off", _("no"), _("false")):
+        if word in (*self.NO, _("no")):
             return False
         raise ValueError(_("%s is neither yes nor no.") % quoted(value))
 

@@ -24,8 +24,10 @@ MAX_XLSX_CELL = 32_767
 # The column in which each row carries its number in the file.
 NUMBER = "#"
 SPACES = " \t\u00a0\u202f\u200b\ufeff"
+# What a spreadsheet makes of text that it took for a formula, such as "- Be brief".
+_FAILED_FORMULA = r"#(NAME\?|VALUE!|REF!|DIV/0!|NUM!|NULL!|N/A|ERROR!)|Err:5\d\d"
 # Text that gets an apostrophe: what a spreadsheet would run, and what would be read as ours.
-_RISKY = re.compile(r"'*([\s=+\-@＝＋－＠]|\(none\)\s*\Z)")
+_RISKY = re.compile(rf"'*([\s=+\-@＝＋－＠]|(\(none\)|{_FAILED_FORMULA})\s*\Z)")
 
 Row = tuple[int, Sequence[Any]]
 
@@ -61,7 +63,10 @@ class Format(base_formats.TablibFormat):
             header, rows = self.read(in_stream)
             found = list(islice(rows, MAX_ROWS + 1))
         except UnicodeDecodeError as error:
-            message = _("Line %d is not UTF-8 text. Save the file as “CSV UTF-8” or as XLSX.")
+            message = _(
+                "Line %d is not UTF-8 text. Save the file as “CSV UTF-8” or as XLSX. For Excel's "
+                "plain CSV in a Western language, choose the format csv-windows."
+            )
             raise FileError(message % (in_stream.count(b"\n", 0, error.start) + 1)) from error
         if len(found) > MAX_ROWS:
             raise FileError(_("The file has more than 10,000 rows."))
@@ -107,6 +112,16 @@ class Sheet(Format):
 
 def _filled(rows: Iterator[Row]) -> Iterator[Row]:
     for number, cells in rows:
+        # Formatting a whole column can leave a million empty rows.
+        if cells.count(None) + cells.count("") == len(cells):
+            continue
+        for column, cell in enumerate(cells, 1):
+            if isinstance(cell, str) and re.fullmatch(_FAILED_FORMULA, cell):
+                message = _(
+                    "Row %(row)d, column %(column)d: %(value)s is a formula that failed. To keep "
+                    "text as text, start it with an apostrophe."
+                )
+                raise FileError(message % {"row": number, "column": column, "value": quoted(cell)})
         values = [_unescape(cell) for cell in cells]
         if any(value is not Mark.BLANK for value in values):
             yield number, values
@@ -134,9 +149,10 @@ def _unescape(cell: Any) -> Any:
 class CSV(Sheet):
     TABLIB_MODULE = base_formats.CSV.TABLIB_MODULE
     CONTENT_TYPE = "text/csv; charset=utf-8"
+    CHARSET = "utf-8-sig"
 
     def readings(self, data: bytes) -> Iterator[Iterable[Sequence[Any]]]:
-        text = data.decode("utf-8-sig")
+        text = data.decode(self.CHARSET)
         # The module's own limit is below the length of a long prompt.
         csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
         for delimiter in ",;\t":
@@ -148,6 +164,15 @@ class CSV(Sheet):
     def export_data(self, dataset: Dataset, **kwargs: Any) -> bytes:
         # Excel needs the byte order mark to read UTF-8.
         return self.escaped(dataset).export("csv").encode("utf-8-sig")
+
+
+class WindowsCSV(CSV):
+    """Chosen by the user, because a short file does not tell its encoding."""
+
+    CHARSET = "cp1252"
+
+    def get_title(self) -> str:
+        return "csv-windows"
 
 
 def _csv_rows(text: str, delimiter: str, *, strict: bool) -> Iterator[list[str]]:
@@ -228,3 +253,4 @@ class JSON(Format):
 
 
 FORMATS: dict[str, type[Format]] = {"csv": CSV, "xlsx": XLSX, "json": JSON}
+IMPORT_FORMATS: dict[str, type[Format]] = FORMATS | {"csv-windows": WindowsCSV}

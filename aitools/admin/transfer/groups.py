@@ -22,6 +22,7 @@ def tools_named(names: Iterable[str]) -> dict[str, ToolRecord]:
 def add_group(name: str, job: RowImport) -> ToolGroup:
     group = ToolGroup(name=name)
     job.require("add", group)
+    job.resource.group_spellings.refuse_twin(name)
     group.full_clean()
     group.save()
     job.log(group, _("Imported."), is_new=True)
