@@ -81,6 +81,9 @@ class LinesField(TextField):
         items = value if isinstance(value, list) else [value]
         return "\n".join(str(as_input(self.item, item)) for item in items)
 
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed((initial or "").strip(), data)
+
     def clean(self, value: Any) -> list[Any] | None:
         items = []
         for number, line in enumerate((super().clean(value) or "").split("\n"), 1):

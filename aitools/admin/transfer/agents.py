@@ -1,3 +1,4 @@
+import unicodedata
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -10,7 +11,6 @@ from aitools.admin.transfer.cells import (
     Fraction,
     Mark,
     Names,
-    Spellings,
     Structure,
     Switch,
     Text,
@@ -124,17 +124,11 @@ class Examples(Rows):
         super().write(record, value, job)
 
 
-class AgentName(Column):
-    def write(self, record: Agent, value: str, job: RowImport) -> None:
-        job.resource.spellings.refuse_twin(value)
-        record.name = value
-
-
 CALL = shape("tool", "arguments", "result", tool=TEXT, arguments=OBJECT, result={})
 
 
 class AgentResource(SetupResource):
-    name = AgentName(Word())
+    name = Column(Word())
     enabled = Column(Switch())
     description = Column(Text())
     prompt = Column(Text())
@@ -169,10 +163,17 @@ class AgentResource(SetupResource):
     def match_records(self, rows: list[dict[str, Any]]) -> dict[str, Agent]:
         records = super().match_records(rows)
         # A file that has both spellings means both.
-        self.spellings = Spellings(records.keys() - self.first_rows.keys())
+        self.others = {_loosely(name): name for name in records.keys() - self.first_rows.keys()}
         return records
 
     def record_errors(self, record: Agent, changed: set[str]) -> dict[str, str]:
+        if record.pk is None and (twin := self.others.get(_loosely(record.name))):
+            return {"name": _("There is %s already. Spell it exactly so.") % quoted(twin)}
         if "provider" in changed and record.provider not in ("", *get_settings().PROVIDERS):
             return {"provider": _("Settings have no provider %s.") % quoted(record.provider)}
         return {}
+
+
+def _loosely(name: str) -> str:
+    """Names that differ only in case, spaces or the encoding of an accent look like one."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

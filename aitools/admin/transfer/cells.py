@@ -2,8 +2,6 @@
 
 import json
 import re
-import unicodedata
-from collections.abc import Iterable
 from enum import Enum
 from typing import Any
 
@@ -25,20 +23,6 @@ class Mark(Enum):
 
 def quoted(value: Any) -> str:
     return f"“{Truncator(storable(str(value))).chars(60)}”"
-
-
-class Spellings:
-    """Stored names. One that differs only in case, spaces or its accents' encoding is a slip."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._names = {self._key(name): name for name in names}
-
-    def refuse_twin(self, name: str) -> None:
-        if twin := self._names.get(self._key(name)):
-            raise ValueError(_("There is %s already. Spell it exactly so.") % quoted(twin))
-
-    def _key(self, name: str) -> str:
-        return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def parse_json(text: str) -> Any:

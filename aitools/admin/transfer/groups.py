@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from aitools.admin.transfer.cells import quoted
 from aitools.admin.transfer.resource import RowImport
 from aitools.models import ToolGroup, ToolRecord
+from aitools.tools.registry import get_registry
 
 
 def tools_named(names: Iterable[str]) -> dict[str, ToolRecord]:
@@ -22,7 +23,6 @@ def tools_named(names: Iterable[str]) -> dict[str, ToolRecord]:
 def add_group(name: str, job: RowImport) -> ToolGroup:
     group = ToolGroup(name=name)
     job.require("add", group)
-    job.resource.group_spellings.refuse_twin(name)
     group.full_clean()
     group.save()
     job.log(group, _("Imported."), is_new=True)
@@ -36,6 +36,15 @@ def authorize_change(group: ToolGroup, job: RowImport) -> None:
     if group.pk not in job.resource.new_groups:
         job.require("change", group)
         job.log(group, _("Changed by the import of %s.") % quoted(job.instance))
+
+
+def drop_if_abandoned(group: ToolGroup, job: RowImport) -> None:
+    """A built-in group that was renamed on the other site would stay here as an empty twin."""
+    is_built_in = any(group.name in tool.groups for tool in get_registry().classes.values())
+    in_use = group.description or group.tools.exists() or group.attachments.exists()
+    if is_built_in and not in_use and job.user.has_perm("aitools.delete_toolgroup"):
+        job.notes.append(_("Removed the tool group %s, which is now empty.") % quoted(group))
+        group.delete()
 
 
 def group_as_json(group: ToolGroup) -> dict[str, Any]:

@@ -50,4 +50,5 @@ class LogResource(Resource):
         ]
         if not self.viewer.may_see(instance):
             values |= dict.fromkeys(("arguments", "result", "changes"), Mark.BLANK)
-        return list(values.values())
+        # Not "(none)", which is there to empty a value in an import.
+        return [Mark.BLANK if value in (None, "") else value for value in values.values()]

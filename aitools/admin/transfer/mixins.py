@@ -11,7 +11,7 @@ from import_export.admin import ExportMixin, ImportMixin
 from import_export.forms import ExportForm, ImportForm
 
 from aitools.admin.transfer.agents import AgentResource
-from aitools.admin.transfer.files import FORMATS, FileError, check_size
+from aitools.admin.transfer.files import FORMATS, IMPORT_FORMATS, FileError, check_size
 from aitools.admin.transfer.log import LogResource
 from aitools.admin.transfer.resource import Report
 from aitools.admin.transfer.tools import ToolResource
@@ -34,7 +34,7 @@ class _Export(ExportMixin):
     import_export_change_list_template = "admin/aitools/transfer/change_list.html"
     export_form_class = ExportForm
     # Not from the library's settings, which the site may have made for its own models.
-    import_formats = export_formats = list(FORMATS.values())
+    export_formats = list(FORMATS.values())
 
     def is_skip_export_form_enabled(self) -> bool:
         return False
@@ -48,6 +48,7 @@ class _Export(ExportMixin):
 
 class _ImportExport(_Export, ImportMixin):
     import_form_class = UploadForm
+    import_formats = list(IMPORT_FORMATS.values())
     import_template_name = "admin/aitools/transfer/import.html"
 
     def is_skip_import_confirm_enabled(self) -> bool:
@@ -62,6 +63,15 @@ class _ImportExport(_Export, ImportMixin):
         if not isinstance(e, FileError):
             raise e
         form.add_error("import_file", str(e))
+
+    def process_import(self, request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        try:
+            return super().process_import(request, **kwargs)
+        except FileNotFoundError:
+            # A second click on the button, or the way back in the browser.
+            gone = _("That file was imported already, or has expired. Upload it again to check.")
+            self.message_user(request, gone, "warning")
+            return redirect(self.page_url("import"))
 
     def process_result(self, result: Report, request: HttpRequest) -> HttpResponse:
         # Rights and records can change after the preview, which the library does not expect.

@@ -1,7 +1,9 @@
 """What the imports of tools and of agents share: one row's way from its cells to its record."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from django.contrib.admin.models import ADDITION, CHANGE, LogEntry
@@ -20,6 +22,8 @@ from tablib import Dataset
 from aitools.admin.authority import holds
 from aitools.admin.transfer.cells import Cell, Mark, quoted
 from aitools.admin.transfer.files import NUMBER, FileError, as_cell, column_key
+
+logger = logging.getLogger("aitools")
 
 
 class Column(Field):
@@ -89,8 +93,10 @@ class RowImport(RowResult):
             raise ValidationError(_("You lack the permission %s.") % permission)
 
     def log(self, record: Model, message: str, is_new: bool = False) -> None:
-        """Add to the record's history in the admin, which cannot hold an entry with no user."""
-        if self.user.pk is not None:
+        if self.user.pk is None:
+            # The record's history in the admin cannot hold an entry with no user.
+            transaction.on_commit(partial(logger.info, "%r: %s", record, message))
+        else:
             flag = ADDITION if is_new else CHANGE
             LogEntry.objects.log_actions(self.user.pk, [record], flag, message)
 

@@ -1,5 +1,6 @@
 """What aitools_import and aitools_export share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from django.contrib.auth.models import AnonymousUser
 from django.core.management import CommandError, CommandParser
 from django.utils.translation import gettext as _
 
-from aitools.admin.transfer.files import FORMATS, Format
+from aitools.admin.transfer.files import IMPORT_FORMATS, Format
 
 
 class Operator(AnonymousUser):
@@ -20,8 +21,8 @@ class Operator(AnonymousUser):
         return True
 
 
-def add_options(parser: CommandParser) -> None:
-    parser.add_argument("--format", choices=FORMATS, help="By default, the file's extension.")
+def add_options(parser: CommandParser, formats: Iterable[str]) -> None:
+    parser.add_argument("--format", choices=formats, help="By default, the file's extension.")
     parser.add_argument("--user", help="Act with this user's rights. By default, with all rights.")
 
 
@@ -37,6 +38,6 @@ def acting_user(name: str | None) -> Any:
 
 def format_of(path: Path, given: str | None) -> Format:
     name = given or path.suffix.removeprefix(".").lower()
-    if name not in FORMATS:
+    if name not in IMPORT_FORMATS:
         raise CommandError(_("Name the file .csv, .xlsx or .json, or give --format."))
-    return FORMATS[name]()
+    return IMPORT_FORMATS[name]()

@@ -6,7 +6,7 @@ from aitools.admin.authority import tool_errors
 from aitools.admin.examples import rename_in_examples
 from aitools.admin.transfer.access import Grants, Sites
 from aitools.admin.transfer.cells import Names, Structure, Switch, Text, Word, describe, quoted
-from aitools.admin.transfer.groups import add_group, authorize_change
+from aitools.admin.transfer.groups import add_group, authorize_change, drop_if_abandoned
 from aitools.admin.transfer.resource import Column, Part, RowImport, SetupResource, name_in
 from aitools.calls.config import config_errors
 from aitools.calls.sync import sync_records
@@ -52,7 +52,11 @@ class Memberships(Part):
         for name in sorted(set(value) ^ set(self.read(record, job.user))):
             group = ToolGroup.objects.filter(name=name).first() or add_group(name, job)
             authorize_change(group, job)
-            (group.tools.add if name in value else group.tools.remove)(record)
+            if name in value:
+                group.tools.add(record)
+            else:
+                group.tools.remove(record)
+                drop_if_abandoned(group, job)
 
 
 class ToolResource(SetupResource):

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from aitools.admin.authority import holds
 from aitools.admin.transfer.agents import AgentResource
-from aitools.admin.transfer.files import JSON, XLSX, FileError
+from aitools.admin.transfer.files import FORMATS, JSON, XLSX, FileError
 from aitools.admin.transfer.log import LogResource
 from aitools.admin.transfer.terminal import acting_user, add_options, format_of
 from aitools.admin.transfer.tools import ToolResource
@@ -25,7 +25,7 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path, nargs="?", help="By default, standard output.")
         parser.add_argument("--since", type=date.fromisoformat, help="The log's first day.")
         parser.add_argument("--until", type=date.fromisoformat, help="The log's last day.")
-        add_options(parser)
+        add_options(parser, FORMATS)
 
     def handle(self, *args: Any, **options: Any) -> None:
         kind, user, path = options["kind"], acting_user(options["user"]), options["file"]
@@ -33,6 +33,8 @@ class Command(BaseCommand):
         file_format = format_of(Path(path or ""), options["format"]) if named else JSON()
         if path is None and isinstance(file_format, XLSX):
             raise CommandError(_("XLSX needs a file name."))
+        if kind != "log" and (options["since"] or options["until"]):
+            raise CommandError(_("--since and --until are for the log."))
         rows = _calls(user, options) if kind == "log" else _records(kind, user)
         try:
             data = file_format.export_data(RESOURCES[kind](user=user).export(rows))

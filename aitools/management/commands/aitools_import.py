@@ -5,7 +5,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 from django.utils.translation import gettext as _
 
 from aitools.admin.transfer.agents import AgentResource
-from aitools.admin.transfer.files import MAX_BYTES, FileError
+from aitools.admin.transfer.files import IMPORT_FORMATS, MAX_BYTES, FileError
 from aitools.admin.transfer.terminal import acting_user, add_options, format_of
 from aitools.admin.transfer.tools import ToolResource
 
@@ -19,7 +19,7 @@ class Command(BaseCommand):
         parser.add_argument("kind", choices=RESOURCES)
         parser.add_argument("file", type=Path)
         parser.add_argument("--dry-run", action="store_true", help="Only show what would change.")
-        add_options(parser)
+        add_options(parser, IMPORT_FORMATS)
 
     def handle(self, *args: Any, **options: Any) -> None:
         resource = RESOURCES[options["kind"]](user=acting_user(options["user"]))

@@ -14,6 +14,7 @@ from aitools.admin.transfer.files import CSV, FORMATS, XLSX, FileError
 from aitools.models import Agent, ToolRecord
 
 FORMULAS = ["=1+1", "==1+1", "+1", "-2+3", "@SUM(A1)", "\t=1", " =1", "'=1", "''-x", "(none)"]
+FORMULAS += ["#N/A", "'#NAME?"]
 
 
 def workbook(*rows):
@@ -35,6 +36,7 @@ def state(record):
         "\ufeffname,enabled\r\nshout,TRUE\r\n",
         "name;enabled\nshout;yes",
         '"name";"enabled"\n"shout";"Y"',
+        "name;enabled\nshout;WAHR",
         "sep=;\nname;enabled\nshout;1",
         "name\tenabled\nshout\t1.0\n",
         "Name,ENABLED,Is Default,Configuration\nshout,Yes,no,\n",
@@ -53,6 +55,23 @@ def test_xlsx_as_people_save_it(shout, load):
     rows = [["Our tools"], [], [None, "Name ", "Enabled", "Prompt"], [], [None, " shout", True, 42]]
     load("tools", workbook(*rows), suffix="XLSX")
     assert state(shout) == (True, "42", {"suffix": "!"})
+
+
+def test_excels_plain_csv_is_read_when_it_is_named(shout, load):
+    load("tools", "name;prompt\r\nshout;Größer – 5 €".encode("cp1252"), "--format", "csv-windows")
+    assert state(shout) == (False, "Größer – 5 €", {"suffix": "!"})
+
+
+def test_a_zero_or_a_false_does_not_make_a_row_empty():
+    assert len(XLSX().create_dataset(workbook(["name", "enabled"], [None, False], [0], [""]))) == 2
+
+
+@pytest.mark.parametrize("name", ["übersetzer DE", "U\u0308bersetzer DE", "Übersetzer\u00a0 DE"])
+def test_a_name_that_only_looks_new_makes_no_twin(load, name):
+    Agent.objects.create(name="Übersetzer DE")
+    with pytest.raises(CommandError, match="Row 2, column name: There is “Übersetzer DE” already"):
+        load("agents", f"name,prompt\n{name},Translate.")
+    assert "1 new, 1 changed" in load("agents", f"name,prompt\n{name},A\nÜbersetzer DE,B")
 
 
 def test_json_holds_objects_as_they_are_or_as_text(shout, load):
@@ -121,7 +140,8 @@ def test_numbers_with_a_decimal_comma(load):
         ("name,default,is_default\nshout,yes,no", "“is_default” is there twice"),
         ("name,prompt\nshout,Loud, very", "Row 2, column 3: “very” has no header"),
         ('name,prompt\nshout,"Loud\nyell,Louder', "Row 2 has a quotation mark"),
-        ("name,prompt\nshout,Größer".encode("cp1252"), "Line 2 is not UTF-8"),
+        ("name,prompt\nshout,Größer".encode("cp1252"), "Line 2 is not UTF-8.*csv-windows"),
+        ("name,prompt\nshout,#NAME?", "Row 2, column 2: “#NAME.” is a formula that failed"),
         ("tool,enabled\nshout,yes", "no header row"),
         ("", "no header row"),
         (["shout"], "list of objects"),

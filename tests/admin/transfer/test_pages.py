@@ -8,16 +8,16 @@ from guardian.shortcuts import assign_perm
 from aitools.api import call_tool
 from aitools.models import Agent, ToolRecord
 
-CSV, XLSX, JSON = "012"
+CSV, XLSX, JSON, WINDOWS_CSV = "0123"
 
 
 def url(name):
     return reverse(f"admin:aitools_{name}")
 
 
-def upload(client, content):
-    file = SimpleUploadedFile("tools.csv", content.encode())
-    return client.post(url("toolrecord_import"), {"import_file": file, "format": CSV})
+def upload(client, content, encoding="utf-8", file_format=CSV):
+    file = SimpleUploadedFile("tools.csv", content.encode(encoding))
+    return client.post(url("toolrecord_import"), {"import_file": file, "format": file_format})
 
 
 def confirm(client, preview):
@@ -32,6 +32,12 @@ def test_an_import_is_previewed_and_then_confirmed(shout, admin_client):
     assert not ToolRecord.objects.get(name="shout").enabled
     assert "Imported: 0 new, 1 changed" in confirm(admin_client, preview).text
     assert ToolRecord.objects.get(name="shout").enabled
+    assert "imported already" in confirm(admin_client, preview).text
+
+
+def test_the_chosen_encoding_holds_from_the_preview_to_the_import(shout, admin_client):
+    confirm(admin_client, upload(admin_client, "name;prompt\nshout;Größer", "cp1252", WINDOWS_CSV))
+    assert ToolRecord.objects.get(name="shout").prompt == "Größer"
 
 
 @pytest.mark.parametrize(
@@ -90,4 +96,5 @@ def test_the_log_exports_as_it_is_filtered(shout, admin_client, admin_user):
     call_tool("shout", {"text": 5}, user=admin_user)
     response = admin_client.post(f"{url('call_export')}?status__exact=succeeded", {"format": JSON})
     assert [call["result"] for call in json.loads(response.content)] == ["HI"]
+    assert "(none)" not in admin_client.post(url("call_export"), {"format": CSV}).text
     assert admin_client.post(url("call_export"), {"format": XLSX}).content.startswith(b"PK")

@@ -83,6 +83,24 @@ def test_what_was_emptied_on_staging_is_emptied_by_its_export(staging, load, dum
     assert dump("agents") == before
 
 
+def test_a_renamed_built_in_group_gets_no_twin(shout, load, dump):
+    ToolGroup.objects.filter(name="Read content").update(name="Lesen")
+    expected, file = list(ToolGroup.objects.values_list("name", flat=True)), dump("tools")
+    start_afresh()
+    assert "Removed the tool group “Read content”" in load("tools", file, suffix="json")
+    assert list(ToolGroup.objects.values_list("name", flat=True)) == expected
+
+
+def test_grants_imported_by_no_user_reach_the_servers_log(
+    staging, load, caplog, django_capture_on_commit_callbacks
+):
+    caplog.set_level("INFO", "aitools")
+    for options, count in ((["--dry-run"], 0), ([], 1)):
+        with django_capture_on_commit_callbacks(execute=True):
+            load("agents", [{"name": "Herald", "grants": {}}], *options)
+        assert caplog.text.count("Took use_agent from “Editors”") == count
+
+
 def test_two_built_ins_can_swap_names_and_examples_follow(staging, load):
     load("tools", "name,origin\nshout,admin_model\nfind_brand,shout")
     assert ToolRecord.objects.get(name="find_brand").tool_class == "shout"
