@@ -3,16 +3,14 @@
 import logging
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any, Literal
 
 from django.conf import settings
 from django.core import checks
 from django.core.cache import caches
 from django.core.cache.backends.locmem import LocMemCache
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from aitools.calls.access import setup_problem
@@ -27,10 +25,13 @@ from aitools.providers import (
     UserMessage,
     get_provider,
 )
+from aitools.runs.recovery import stale_runs
+from aitools.runs.runners import get_runner
 from aitools.tools.base import Tool
 
 Level = Literal["ok", "warning", "error"]
 ROUND_TRIP_SECONDS = 120
+WORKER_SECONDS = 15
 
 logger = logging.getLogger("aitools")
 
@@ -50,11 +51,11 @@ class Flaw:
 
 
 def examine(*, round_trip: bool) -> dict[str, list[Finding]]:
-    """The findings by topic. A round trip asks each model in use to call a tool."""
+    """The findings by topic. A round trip asks each model in use to call a tool, and a worker."""
     topics = {
         _("Settings"): _settings(),
         _("Models"): _models(round_trip),
-        _("Runner"): _runner(),
+        _("Runner"): _runner(round_trip),
         _("Cache"): _cache(),
         _("Tools"): _tools(),
     }
@@ -104,29 +105,34 @@ def _settings() -> Iterator[Finding]:
 
 
 def _models(round_trip: bool) -> Iterator[Finding]:
-    in_use = Agent.objects.filter(enabled=True).values_list("provider", "model")
-    for alias, model in dict.fromkeys([("default", ""), *((a or "default", m) for a, m in in_use)]):
+    # With each agent's options, since a model may refuse one. The first stands for "no agent".
+    agents = [Agent(), *Agent.objects.filter(enabled=True)]
+    in_use = ((a.provider or "default", a.model, tuple(a.model_options.items())) for a in agents)
+    for alias, model, options in dict.fromkeys(in_use):
+        name = alias
         try:
             provider = get_provider(alias)
             if problem := provider.problem(model):
                 raise ProviderError(problem)
-            name = f"{alias}, {model or provider.model}"
+            name = ", ".join([alias, model or provider.model, *(f"{k} {v}" for k, v in options)])
             if round_trip:
-                finding = _round_trip(provider, model)
+                finding = _round_trip(provider, model, dict(options))
                 yield Finding(finding.level, f"{name}: {finding.text}")
             else:
                 yield Finding("ok", _("%s: its settings are complete.") % name)
         except ProviderError as error:
-            yield Finding("error", f"{alias}: {error}")
+            yield Finding("error", f"{name}: {error}")
 
 
-def _round_trip(provider: Provider, model: str) -> Finding:
+def _round_trip(provider: Provider, model: str, options: dict[str, Any]) -> Finding:
     """The model can only know the code if the call and its result both got through."""
     code, started = str(100_000 + secrets.randbelow(900_000)), time.monotonic()
     nothing: dict[str, Any] = {"type": "object", "properties": {}}
     tool = ToolDefinition(name="get_code", description="Get today's code.", parameters=nothing)
     messages: list[HistoryMessage] = [UserMessage(text="Call get_code, then tell me the code.")]
-    request = Request(system="Use your tools.", messages=messages, tools=[tool], model=model)
+    request = Request(
+        system="Use your tools.", messages=messages, tools=[tool], model=model, options=options
+    )
 
     def step() -> Any:
         return provider.stream(request, lambda text: None, started + ROUND_TRIP_SECONDS).message
@@ -143,14 +149,33 @@ def _round_trip(provider: Provider, model: str) -> Finding:
     return Finding("ok", _("it called a tool and used the result, in %.1f seconds.") % seconds)
 
 
-def _runner() -> Iterator[Finding]:
-    config = get_settings()
-    long_ago = timezone.now() - timedelta(seconds=config.HEARTBEAT_TIMEOUT)
-    if stuck := Run.objects.filter(status__in=Run.WORKING, heartbeat_at__lt=long_ago).count():
+def _runner(round_trip: bool) -> Iterator[Finding]:
+    name, runner = get_settings().RUNNER, get_runner()
+    if stuck := stale_runs().count():
         text = _("Runs that no worker is attending to: %d. Are the workers up?")
         yield Finding("warning", text % stuck)
     else:
-        yield Finding("ok", _("The runner is “%s”, and no run is stuck.") % config.RUNNER)
+        yield Finding("ok", _("The runner is “%s”, and no run is stuck.") % name)
+    # These two work in the web process, so there is no worker that could be missing.
+    if round_trip and name not in ("thread", "inline"):
+        yield _call_a_worker(runner)
+
+
+def _call_a_worker(runner: Callable[[int], object]) -> Finding:
+    """With a run of no conversation, which a worker claims and ends at once."""
+    run, started = Run.objects.create(uses_model=False), time.monotonic()
+    probe = Run.objects.filter(pk=run.pk)
+    try:
+        runner(run.pk)
+        while probe.filter(status__in=Run.WORKING).exists():
+            if time.monotonic() - started > WORKER_SECONDS:
+                text = _("No worker took up a test job within %d seconds. Is one running and free?")
+                return Finding("error", text % WORKER_SECONDS)
+            time.sleep(0.1)
+    finally:
+        probe.delete()
+    seconds = time.monotonic() - started
+    return Finding("ok", _("A worker took up a test job in %.1f seconds.") % seconds)
 
 
 def _cache() -> Iterator[Finding]:

@@ -1,12 +1,12 @@
 """Times the log and the usage page at 10,000 calls, and again when the log has grown to 1,000,000.
 
 The log grows as a site's does, by getting longer: 1,000 calls and 250 runs a day. A week of usage
-therefore sums the same rows at both sizes. Times are the median wall time of a whole request.
+therefore sums the same rows at both sizes. A time is the best wall time of a whole request,
+which other work on the machine disturbs least.
 """
 
 import argparse
 import random
-import statistics
 import time
 from datetime import timedelta
 from typing import Any
@@ -35,7 +35,10 @@ def fill_first_batch() -> None:
         status = chance.choices(["succeeded", "failed", "rejected"], [90, 7, 3])[0]
         change = {"label": f"Page {number}", "before": "12 people " * 8, "after": "15 people " * 8}
         tool = f"tool{chance.randrange(30)}"
-        calls.append(Call(**shared, tool_name=tool, status=status, changes=[change]))
+        is_write = chance.random() < 0.2
+        calls.append(
+            Call(**shared, tool_name=tool, status=status, is_write=is_write, changes=[change])
+        )
         if number % CALLS_A_RUN == 0:
             runs.append(Run(**shared, status="completed", input_tokens=chance.randrange(9000)))
     Call.objects.bulk_create(calls, batch_size=500)
@@ -76,6 +79,7 @@ def pages() -> dict[str, str]:
         "by agent": f"{log}?agent_name=agent3",
         "by outcome": f"{log}?status__exact=rejected",
         "by an outcome that never occurs": f"{log}?status__exact=conflict",
+        "writes only": f"{log}?kind=writes",
         "by date": f"{log}?since={day}&until={day}",
         "by user and agent": f"{log}?user_name=user7&agent_name=agent3",
         "by user, tool and outcome": f"{log}?user_name=user7&tool_name=tool7&status__exact=failed",
@@ -96,13 +100,13 @@ def measure(client: Any, repeats: int) -> dict[str, float]:
             started = time.perf_counter()
             assert client.get(address).status_code == 200
             times[name].append((time.perf_counter() - started) * 1000)
-    return {name: statistics.median(values) for name, values in times.items()}
+    return {name: min(values) for name, values in times.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="grow to 50,000 calls only")
-    size, repeats = (50_000, 3) if parser.parse_args().quick else (1_000_000, 9)
+    size, repeats = (50_000, 3) if parser.parse_args().quick else (1_000_000, 15)
     with django_site():
         from django.contrib.auth import get_user_model
         from django.db import connection

@@ -4,12 +4,11 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest
-from django.utils.html import format_html_join
 from django.utils.translation import gettext_lazy as _
 
 from aitools.admin.agent_parts import AgentPart
 from aitools.admin.attachments import GroupInline, ToolInline
-from aitools.admin.display import badge
+from aitools.admin.display import badges
 from aitools.admin.examples import ExampleInline
 from aitools.admin.grants import GrantsMixin
 from aitools.admin.inspector import InspectorMixin
@@ -18,6 +17,7 @@ from aitools.admin.sites import SitesMixin
 from aitools.admin.transfer.mixins import AgentTransferMixin
 from aitools.conf import get_settings
 from aitools.models import Agent, Attachment, Starter
+from aitools.models.agents import AgentGroupGrant, AgentUserGrant
 
 
 class AgentForm(forms.ModelForm):
@@ -43,8 +43,7 @@ class AgentAdmin(AgentTransferMixin, InspectorMixin, GrantsMixin, SitesMixin):
     formfield_overrides = TEXT_AREAS
     change_list_template = "admin/aitools/agent/list.html"
     inlines = [GroupInline, ToolInline, ExampleInline, StarterInline]
-    list_display = ["name", "description", "attached", "model", "enabled"]
-    list_filter = ["enabled"]
+    list_display = ["name", "description", "attached", "granted_to", "enabled"]
     search_fields = ["name", "description"]
     grantable = {"use_agent": _("Use"), "view_agent": _("View"), "change_agent": _("Look after")}
     grants_help = _(
@@ -55,7 +54,23 @@ class AgentAdmin(AgentTransferMixin, InspectorMixin, GrantsMixin, SitesMixin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
         attachments = Attachment.objects.select_related("tool", "group")
         ordered = attachments.order_by("group__name", "tool__name")
-        return super().get_queryset(request).prefetch_related(Prefetch("attachments", ordered))
+        may_use = {"permission__codename": "use_agent"}
+        groups = AgentGroupGrant.objects.filter(**may_use).select_related("group")
+        users = AgentUserGrant.objects.filter(**may_use).select_related("user")
+        return (
+            super()
+            .get_queryset(request)
+            .prefetch_related(
+                Prefetch("attachments", ordered),
+                Prefetch("agentgroupgrant_set", groups.order_by("group__name"), "group_grants"),
+                Prefetch("agentusergrant_set", users.order_by("pk"), "user_grants"),
+            )
+        )
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        # Grants are for those who may change the agent, as on the Access page and in an export.
+        sees_grants = self.has_change_permission(request)
+        return [name for name in self.list_display if sees_grants or name != "granted_to"]
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         general = ["name", "description", "prompt", "enabled", *self.sites_fields(request, obj)]
@@ -69,5 +84,13 @@ class AgentAdmin(AgentTransferMixin, InspectorMixin, GrantsMixin, SitesMixin):
 
     @admin.display(description=_("tools"))
     def attached(self, agent: Agent) -> str:
-        badges = ([badge(a, "notice" if a.group_id else "plain")] for a in agent.attachments.all())
-        return format_html_join(" ", "{}", badges)
+        attachments = agent.attachments.all()
+        return badges(*((a, "notice" if a.group_id else "plain", True) for a in attachments))
+
+    @admin.display(description=_("granted to"))
+    def granted_to(self, agent: Any) -> str:
+        return badges(
+            *((grant.group, "notice", True) for grant in agent.group_grants),
+            *((grant.user, "plain", True) for grant in agent.user_grants),
+            (_("nobody yet"), "warning", not (agent.group_grants or agent.user_grants)),
+        )

@@ -180,7 +180,11 @@ class ToolInline(AgentPart, admin.StackedInline):
             (_("always asks"), "notice", attachment.always_ask),
             (_("context"), "notice", attachment.as_context),
         )
-        return format_html("{} {}", description_of(record), marks)
+        about = format_html("{} {}", description_of(record), marks)
+        if record.is_default and (attachment.rules or attachment.always_ask):
+            loophole = _("It is also a default tool, so other chats have it without these limits.")
+            return format_html('{}<p class="aitools-note aitools-warning">{}</p>', about, loophole)
+        return about
 
     @admin.display(description=_("Argument rules"))
     def rules_shown(self, attachment: Attachment) -> str:

@@ -65,6 +65,9 @@ class GrantsMixin(PagesMixin):
     """The codenames that the page offers, each with its column's label."""
     grants_help: Any = ""
 
+    def get_grants_warning(self, obj: Any) -> Any:
+        return ""
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         queryset = super().get_queryset(request)
         if super().has_view_permission(request):
@@ -137,6 +140,7 @@ class GrantsMixin(PagesMixin):
             for holder, rights in grants.items()
         ]
         context = {"rights": self.grantable, "own": own, "help": self.grants_help, "form": form}
+        context["warning"] = self.get_grants_warning(obj)
         return self.render_page(request, "grants.html", _("Access"), obj, rows=rows, **context)
 
     def _grants_on(self, obj: Any) -> dict[Any, set[str]]:

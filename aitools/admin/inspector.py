@@ -1,5 +1,7 @@
 """“What can this user do?”: the access check and the first request, shown instead of sent."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
@@ -11,11 +13,15 @@ from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
 from aitools.admin.grants import staff_users
-from aitools.admin.pages import PagesMixin
+from aitools.admin.pages import Link, PagesMixin
+from aitools.admin.request_parts import parts_of
 from aitools.admin.schema_forms.fields import ChoiceField
 from aitools.admin.sites import site_names
 from aitools.calls.access import may_chat, may_use_agent, survey
 from aitools.models import Agent
+from aitools.providers import ProviderError
+from aitools.runs.fitting import CHARACTERS_PER_TOKEN
+from aitools.runs.prompt import first_request
 from aitools.tools.context import ToolContext, default_site_id
 
 
@@ -51,6 +57,10 @@ class InspectorMixin(PagesMixin):
     def get_urls(self) -> list[URLPattern]:
         return [self.route("inspect/", self.inspect_view, "inspect"), *super().get_urls()]
 
+    def get_object_links(self, request: HttpRequest, obj: Any) -> Iterator[Link]:
+        yield _("What can this user do?"), f"{self.page_url('inspect')}?agent={obj.pk}"
+        yield from super().get_object_links(request, obj)
+
     def inspect_view(self, request: HttpRequest) -> HttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
@@ -62,10 +72,26 @@ class InspectorMixin(PagesMixin):
 
 def _answer(context: ToolContext) -> dict[str, Any]:
     verdicts = sorted(survey(context), key=lambda verdict: verdict.record.name)
-    agent = context.agent
+    agent, refusals = context.agent, defaultdict(list)
+    for verdict in verdicts:
+        if not verdict.offer:
+            refusals[verdict.reason].append(verdict.record.name)
     return {
         "may_chat": may_chat(context.user),
         "may_use_agent": not agent or may_use_agent(context.user, agent, context.site_id),
         "offers": [verdict.offer for verdict in verdicts if verdict.offer],
-        "refusals": [verdict for verdict in verdicts if not verdict.offer],
+        "refused": sum(len(names) for names in refusals.values()),
+        # The rare reasons first: they are the ones that someone came to find.
+        "refusals": sorted(refusals.items(), key=lambda item: len(item[1])),
+        **_first_request(context),
     }
+
+
+def _first_request(context: ToolContext) -> dict[str, Any]:
+    try:
+        request = first_request(context)
+    except ProviderError as error:
+        return {"provider_problem": error}
+    parts = parts_of(request)
+    size = sum(part.size for part in parts if not part.is_deferred)
+    return {"parts": parts, "size": size, "tokens": size // CHARACTERS_PER_TOKEN}

@@ -87,7 +87,7 @@ class TesterMixin(PagesMixin):
             form = ArgumentsForm(offer.parameters, data, call.arguments if call else {}, "argument")
             if form.is_valid():
                 return redirect(f"{context['address']}{_start(record, form.values(), caller).pk}/")
-            context |= {"form": form.fieldsets(_("Arguments")), "reads": offer.tool.read_only}
+            context |= {"form": form.fieldsets(_("Arguments")), "offer": offer}
         return self.render_page(
             request, "toolrecord/try.html", _("Try this tool"), record, **context
         )

@@ -32,9 +32,9 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
     formfield_overrides = TEXT_AREAS
     change_form_template = "admin/aitools/toolrecord/form.html"
     change_list_template = "admin/aitools/toolrecord/list.html"
-    list_display = ["name", "summary", "traits", "enabled", "is_default"]
+    list_display = ["name", "summary", "traits", "enabled"]
     list_filter = ["enabled", "is_default", "groups", "skip_approval", "restricted"]
-    search_fields = ["name", "tool_class", "description"]
+    search_fields = ["name"]
     actions = ["enable", "disable", "make_default", "unmake_default"]
     grantable = {"use_toolrecord": _("Use")}
     grants_help = _(
@@ -47,6 +47,9 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
             obj is None or may_delete_tool(request.user, obj)
         )
 
+    def get_grants_warning(self, obj: ToolRecord) -> Any:
+        return "" if obj.restricted else _("This tool is not restricted, so grants change nothing.")
+
     # The list.
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
@@ -54,6 +57,17 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
             sync_records()
         context = {"problems": get_registry().problems, **(extra_context or {})}
         return super().changelist_view(request, context)
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[ToolRecord], search_term: str
+    ) -> tuple[QuerySet[ToolRecord], bool]:
+        """In the description that the list shows, which is mostly the class's and in no column."""
+        words = search_term.casefold().split()
+        if not words:
+            return queryset, False
+        texts = {r.pk: f"{r.name} {r.tool_class} {description_of(r)}".casefold() for r in queryset}
+        found = [pk for pk, text in texts.items() if all(word in text for word in words)]
+        return queryset.filter(pk__in=found), False
 
     @admin.display(description=_("description"))
     def summary(self, record: ToolRecord) -> Any:
@@ -72,6 +86,7 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
         return badges(
             (_("reads"), "plain", tool and tool.read_only),
             (_("writes"), "notice", tool and not tool.read_only),
+            (_("default"), "good", record.is_default),
             (_("no approval"), "warning", record.skip_approval),
             (_("restricted"), "plain", record.restricted),
             (_("deferred"), "plain", record.deferred),
@@ -143,6 +158,7 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
         if record:
             # The form's instance may hold values that were refused.
             context["flaw"] = not form.is_bound and record_flaw(record)
+            context["needs"] = getattr(record_tool(record), "permissions", ())
             context["agents"] = _agents_with(record, request.user)
         return super().render_change_form(request, context, *args, **kwargs)
 

@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.auth.models import Group
 from guardian.shortcuts import assign_perm
 
 from aitools.api import call_tool
@@ -160,3 +161,24 @@ def test_the_list_and_the_form_take_a_fixed_number_of_queries(client, log_in, ag
         other.attachments.create(tool=record)
         assign_perm("view_agent", user, other)
     assert [queries_of(client, page) for page in pages] == before
+
+
+def test_the_list_says_who_may_use_each_agent(client, log_in, make_user, agent):
+    log_in("aitools.change_agent")
+    page = url("agent_changelist")
+    assign_perm("view_agent", make_user("auditor"), agent)
+    assert "nobody yet" in text_of(client.get(page))
+    before = queries_of(client, page)
+    assign_perm("use_agent", Group.objects.create(name="Night shift"), agent)
+    assign_perm("use_agent", make_user("clerk"), agent)
+    assert "Night shift clerk" in text_of(client.get(page))
+    assert queries_of(client, page) == before
+    log_in("aitools.view_agent", name="viewer")
+    assert "clerk" not in text_of(client.get(page))
+
+
+def test_rules_on_a_default_tool_come_with_a_warning(root, agent, greet):
+    agent.attachments.create(tool=greet, rules={"name": {"fixed": "visitor"}})
+    assert "without these limits" in text_of(root.get(url("agent_change", agent.pk)))
+    ToolRecord.objects.update(is_default=False)
+    assert "without these limits" not in text_of(root.get(url("agent_change", agent.pk)))

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from aitools import doctor
 from aitools.models import Agent, Run, ToolRecord
-from aitools.testing import calls, say
+from aitools.testing import calls, fail, say
 from tests.admin.conftest import text_of, url
 
 pytestmark = pytest.mark.django_db
@@ -62,6 +62,30 @@ def test_what_leaves_chat_working_is_a_warning(model, shelf, configure):
     assert "warning The master switch is off" in text
     assert "warning Runs that no worker is attending to: 1." in text
     assert "warning Each process has its own cache" in text
+
+
+def test_an_option_that_the_model_refuses_is_found(working_model):
+    Agent.objects.create(name="Helper", temperature=0.5)
+    working_model.script(fail(400, "Unsupported parameter: temperature"))
+    assert "temperature 0.5: " in report(fails=True).partition(" error ")[2]
+    assert [request.get("temperature") for request in working_model.requests] == [None, None, 0.5]
+
+
+def lose(run_id):
+    """A runner whose workers are down."""
+
+
+def test_a_runner_with_workers_is_given_a_job(working_model, configure):
+    configure(RUNNER="aitools.runs.execution.execute_run")
+    assert "ok A worker took up a test job" in report()
+    assert not Run.objects.exists()
+
+
+def test_a_runner_without_workers_is_an_error(working_model, configure, monkeypatch):
+    configure(RUNNER=f"{__name__}.lose")
+    monkeypatch.setattr(doctor, "WORKER_SECONDS", 0)
+    assert "error No worker took up a test job" in report(fails=True)
+    assert not Run.objects.exists()
 
 
 def test_a_failing_cache_is_an_error_without_its_text(model, monkeypatch):

@@ -41,6 +41,9 @@ def test_each_filter_narrows_the_list(root):
         "tool_name": log(tool_name="gone"),
         "agent_name": log(agent_name="gone"),
     }
+    write = log(is_write=True)
+    assert listed(root, kind="writes") == [write.pk] and write.pk not in listed(root, kind="reads")
+    write.delete()
     failed = log(status="failed")
     offered = html_of(root.get(url(LIST))).xpath("//*[@id='changelist-filter']//a/@href")
     for name, call in wanted.items():

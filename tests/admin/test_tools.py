@@ -266,3 +266,9 @@ def test_lists_take_a_fixed_number_of_queries(root, greet, page):
         record = ToolRecord.objects.create(name=f"a{number}", tool_class="greet")
         ToolGroup.objects.create(name=f"G{number}").tools.add(record)
     assert queries_of(root, url(page)) == before
+
+
+def test_search_finds_the_description_that_the_list_shows(root, greet, rename_group):
+    page = html_of(root.get(url("toolrecord_changelist"), {"q": "VISITOR greets"}))
+    assert page.xpath("//*[@id='result_list']//th/a/text()")[-1:] == ["greet"]
+    assert len(page.xpath("//*[@id='result_list']/tbody/tr")) == 1

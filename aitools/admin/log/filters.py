@@ -60,6 +60,17 @@ class AgentFilter(NameFilter):
     parameter_name = "agent_name"
 
 
+class KindFilter(admin.SimpleListFilter):
+    title = _("kind")
+    parameter_name = "kind"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("writes", _("writes")), ("reads", _("reads"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Call]) -> QuerySet[Call]:
+        return queryset.filter(is_write=self.value() == "writes") if self.value() else queryset
+
+
 class PeriodForm(forms.Form):
     since = forms.DateField(label=_("From"), required=False)
     until = forms.DateField(label=_("To"), required=False)

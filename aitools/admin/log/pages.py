@@ -15,7 +15,14 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
 from aitools.admin.display import call_details, outcome_badge
-from aitools.admin.log.filters import AgentFilter, PeriodFilter, ToolFilter, UserFilter
+from aitools.admin.log.filters import (
+    NAME_COLUMNS,
+    AgentFilter,
+    KindFilter,
+    PeriodFilter,
+    ToolFilter,
+    UserFilter,
+)
 from aitools.admin.log.search import SEARCHED_CALLS, search_calls
 from aitools.admin.pages import PagesMixin
 from aitools.admin.transfer.mixins import LogExportMixin
@@ -40,7 +47,7 @@ class LogList(ChangeList):
 
 class CallAdmin(LogExportMixin, PagesMixin):
     change_list_template = "admin/aitools/call/list.html"
-    list_filter = [PeriodFilter, "status", UserFilter, AgentFilter, ToolFilter]
+    list_filter = [PeriodFilter, KindFilter, UserFilter, AgentFilter, ToolFilter, "status"]
     list_per_page = 50
     list_max_show_all = 0
     ordering = ["-created_at", "-pk"]
@@ -60,7 +67,7 @@ class CallAdmin(LogExportMixin, PagesMixin):
 
     def lookup_allowed(self, lookup: str, value: Any, request: Any = None) -> bool:
         # The admin would accept ?result_json__contains=…, and so spell out hidden text.
-        filters = ("since", "until", "status__exact", "user_name", "agent_name", "tool_name")
+        filters = ("since", "until", "kind", "status__exact", *NAME_COLUMNS)
         return lookup in filters and value == storable(value)
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:

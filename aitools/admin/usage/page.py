@@ -10,7 +10,7 @@ from aitools.admin.usage.charts import bar_chart
 from aitools.admin.usage.figures import Row, Usage
 from aitools.text import storable
 
-PERIODS = {"7": 7, "30": 30, "90": 90}
+PERIODS = {"1": 1, "7": 7, "30": 30, "90": 90}
 
 
 class UsageAdmin(PagesMixin):
@@ -46,7 +46,7 @@ class UsageAdmin(PagesMixin):
             request,
             "usage.html",
             _("Usage"),
-            original=_("Last %d days") % usage.days,
+            original=_("Today") if usage.days == 1 else _("Last %d days") % usage.days,
             usage=usage,
             periods=PERIODS.values(),
             totals=usage.totals(),

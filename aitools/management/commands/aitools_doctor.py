@@ -12,7 +12,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "--offline", action="store_true", help="Do not ask the models to call a tool."
+            "--offline", action="store_true", help="Send nothing to the models or to a worker."
         )
 
     def handle(self, *args: Any, offline: bool, **options: Any) -> None:
