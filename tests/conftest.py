@@ -6,7 +6,9 @@ from django.contrib.auth.models import Permission
 from django.core.cache import cache
 from hypothesis import settings as hypothesis_settings
 
-from aitools.testing import ScriptedServer
+from aitools.testing import ScriptedServer, registered
+from tests.sign_tools import PaintSign, ReadSign
+from tests.testapp.models import Brand
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -66,3 +68,12 @@ def model(configure):
         configure(PROVIDERS={"default": server.provider_settings()})
         yield server
     assert server.violations == []
+
+
+@pytest.fixture
+def painter(make_user):
+    """May chat, and is offered the tools of a sign that reads "Open at 9 on Monday"."""
+    Brand.objects.create(name="Open at 9 on Monday")
+    PaintSign.cleared.clear()
+    with registered(ReadSign), registered(PaintSign):
+        yield make_user("painter", "aitools.use_chat", "testapp.change_brand")

@@ -39,6 +39,13 @@ def close_calls(run: Run) -> None:
         outcomes.end(call, Call.Status.CANCELLED, _("The work was stopped before this was done."))
 
 
+def deny_calls_under(parent: Call, reason: str) -> None:
+    """For a sub-agent that may not go on."""
+    for call in Call.objects.filter(message__parent=parent, status__in=Call.OPEN):
+        deny_calls_under(call, reason)
+        outcomes.end(call, Call.Status.DENIED, reason)
+
+
 def reject_waiting_calls(run: Run) -> None:
     for call in run.calls.filter(status=Call.Status.WAITING):
         approval.reject(call)

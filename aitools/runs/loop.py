@@ -16,6 +16,7 @@ from aitools.models import Agent, Call, Message
 from aitools.providers import AssistantMessage
 from aitools.runs.asking import Asker
 from aitools.runs.budget import Budget
+from aitools.runs.ending import deny_calls_under
 from aitools.runs.history import load_history, result_for_model
 from aitools.runs.job import Job
 from aitools.runs.prompt import Prompt, describe_situation
@@ -72,6 +73,7 @@ class Loop:
             loop = self._sub_loop(call)
         except ToolError as error:
             outcomes.set_error(call, error)
+            deny_calls_under(call, str(error))
         else:
             if not self.job.run.messages.filter(parent=call).exists():
                 self.job.run.messages.create(
