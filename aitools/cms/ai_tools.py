@@ -2,6 +2,7 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from aitools import Tool, register_tools
 from aitools.cms import publishing
 from aitools.cms.categories.tools import CreateCategory, GetCategories
 from aitools.cms.chunks.create import CreateChunk
@@ -22,8 +23,6 @@ from aitools.cms.resources.read import GetResourceDetail, GetResources
 from aitools.cms.stored_templates.reading import GetTemplates
 from aitools.cms.stored_templates.tools import CreateTemplate, EditTemplate
 from aitools.cms.translation import TranslateResource
-from aitools.signals import register_tools
-from aitools.tools.base import Tool
 
 
 @receiver(register_tools)

@@ -1,19 +1,18 @@
 """The tools that take pages and chunks live and offline."""
 
+from collections import defaultdict
 from typing import Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from djangocms_versioning.constants import PUBLISHED
+from djangocms_versioning.constants import DRAFT, PUBLISHED
 
+from aitools import Change, ToolContext, ToolError
 from aitools.cms.content import publication
 from aitools.cms.content.documents import Document
 from aitools.cms.content.lookup import find_chunk, find_page
-from aitools.cms.content.paging import check_batch
+from aitools.cms.content.paging import check_batch, filled
 from aitools.cms.content.tools import NAME, STRING, WriteTool, list_of, schema
-from aitools.exceptions import ToolError
-from aitools.tools.change import Change
-from aitools.tools.context import ToolContext
 
 
 class _OfPages(WriteTool):
@@ -38,26 +37,40 @@ def _named(arguments: dict[str, Any], context: ToolContext) -> list[Document]:
     return sorted(distinct.values(), key=lambda each: each.owner.depth if each.is_page else 0)
 
 
+def _other_drafts(documents: list[Document]) -> dict[str, Any]:
+    """A call publishes one language, and the user may well have meant all."""
+    ids = defaultdict(list)
+    for document in documents:
+        for language in (
+            document.translations().filter(state=DRAFT).values_list("language", flat=True)
+        ):
+            ids[language].append(document.owner.pk)
+    return filled({"still_drafts_in_other_languages": dict(ids)})
+
+
 class _Publish(WriteTool):
     def preview(self, arguments: dict[str, Any], context: ToolContext) -> list[Change]:
         changes = []
         for document in self._drafts(arguments, context):
             changes += publication.pending_changes(document, context)
-            changes.append(publication.publish_notice(document))
+            warnings = publication.warnings(document, context)
+            changes.append(publication.publish_notice(document, warnings))
         return changes
 
     def write(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
         results = []
         for document in self._drafts(arguments, context):
+            warning = " ".join(publication.warnings(document, context))
             published = publication.publish(document.reload(), context)
             url = published.content.get_absolute_url() if published.is_page else None
-            results.append(published.summary() | ({"url": url} if url else {}))
-        return {"published": results}
+            results.append(published.summary() | filled({"url": url, "warning": warning}))
+        return {"published": results, **_other_drafts(_named(arguments, context))}
 
     def _drafts(self, arguments: dict[str, Any], context: ToolContext) -> list[Document]:
-        drafts = [each for each in _named(arguments, context) if each.state != PUBLISHED]
-        if not drafts:
-            raise ToolError(_("There is no draft to publish: it is already live as it is."))
+        named = _named(arguments, context)
+        if not (drafts := [each for each in named if each.state != PUBLISHED]):
+            message = _("There is no draft to publish in this language: it is live as it is.")
+            raise ToolError(message, **_other_drafts(named))
         for draft in drafts:
             publication.check_publish(draft, context)
         return drafts

@@ -19,6 +19,7 @@ from aitools import Change, Denied, ToolContext, ToolError
 from aitools.cms.content import edits, history, lookup, rights, texts
 from aitools.cms.content.documents import Document, language_name
 from aitools.cms.content.markup import readable
+from aitools.cms.content.paging import naming_item
 from aitools.cms.content.removal import creation_undo_data
 from aitools.cms.content.slugs import Siblings
 from aitools.cms.content.tools import NAME, STRING, WriteTool, list_of, schema
@@ -94,10 +95,8 @@ class _Translation:
         self.notes: dict[str, str] = {}
         self.shown = {address: _shown(each) for address, each in self.source.plugins.items()}
         for item in arguments.get("texts", []):
-            try:
+            with naming_item(item["block"]):
                 self._plan_block(item)
-            except ToolError as error:
-                raise type(error)(f"{item['block'][:60]}: {error}", **error.details) from None
 
     def untranslated(self) -> list[str]:
         blocks = edits.text_blocks(self.source).items()

@@ -1,4 +1,5 @@
 from cms.api import add_plugin
+from djangocms_text.models import Text
 
 from tests.cms.site import EDIT, slot, states, version, visit
 from tests.pluginapp.models import Condition, Product, Teaser
@@ -84,3 +85,31 @@ def test_the_publish_option_gives_nobody_the_right(about, set_config, make_user,
     made = call("edit_resource", user=make_user("writer", *EDIT), **WORDS)
     assert (made.result["state"], made.get_changes()[0].live) == ("draft", False)
     assert states(about) == ["published", "draft"]
+
+
+def test_drafts_in_other_languages_are_told_of(build, about, call):
+    build.translation(about, "de", "Über uns", publish=False)
+    build.edit(about, "<p>New</p>")
+    for outcome in ("succeeded", "failed"):
+        result = call("publish_resource", resources=["About us"], expect=outcome).result
+        assert result["still_drafts_in_other_languages"] == {"de": [about.pk]}
+
+
+def test_the_card_warns_of_a_chunk_that_will_not_show(build, about, propose, approve):
+    build.edit(about)
+    build.place(build.chunk("Banner", "Sale", publish=False), about, "draft")
+    build.place(build.chunk("Hours", "Nine"), about, "draft")
+    run = propose(("publish_resource", {"resources": ["About us"]}))
+    note = run.calls.get().get_preview()[-1].note
+    assert ("“Banner”" in note, "“Hours”" in note) == (True, False)
+    assert "“Banner”" in approve(run)[0].result["published"][0]["warning"]
+
+
+def test_the_card_warns_of_imported_markup_that_a_draft_loses(about, call, propose, approve):
+    Text.objects.update(body='<p>Teh map</p><iframe src="/map"></iframe>')
+    assert "<iframe" in visit("/en/about-us/")
+    call("edit_resource", resource="About us", find="Teh", replace="The")
+    run = propose(("publish_resource", {"resources": ["About us"]}))
+    assert "<iframe>" in run.calls.get().get_preview()[-1].note
+    approve(run)
+    assert "<iframe" not in visit("/en/about-us/")

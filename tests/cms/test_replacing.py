@@ -1,7 +1,9 @@
 import pytest
 from cms.api import add_plugin
+from djangocms_text.models import Text
 
 from aitools.calls.approval import Decision, decide_calls
+from aitools.cms.content.markup import readable
 from tests.cms.site import bodies, slot, states, version
 
 PHONE = {"find": "555-0100", "replace": "555-0199"}
@@ -25,6 +27,33 @@ def test_it_covers_titles_texts_links_chunks_and_languages(build, about, contact
     assert states(about) == ["published"]
     assert take_back(made) is None
     assert states(contact) == states(footer) == ["published", "archived"]
+
+
+def test_a_phone_number_changes_in_links_that_spell_it_otherwise(build, about, call):
+    page = build.page("Page", '<p><a href="tel:+49-30-555100">Call us</a></p>')
+    link = {"external_link": "tel:+4930555100"}
+    add_plugin(slot(about, "published"), "LinkPlugin", "en", name="Call", link=link)
+    result = call("replace_text", find="030 555 100", replace="030 555 200").result
+    assert bodies(page) == ['<p><a href="tel:+4930555200">Call us</a></p>']
+    assert [each["in"] for each in result["skipped"]] == ["About us (English)"]
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        "M&ouml;bel",
+        "M&#246;bel",
+        "Mo\u0308bel",
+        "Mö&shy;bel",
+        "<b>M</b>öbel",
+        'Mö<a href="/"><i>bel</i></a>',
+    ],
+)
+def test_a_word_is_found_however_an_import_stored_it(stored, build, call):
+    page = build.page("Page", "x")
+    Text.objects.update(body=f"<p>Gute {stored}</p>")
+    call("replace_text", find="Möbel", replace="Stühle")
+    assert readable(bodies(page)[0]) == "Gute Stühle"
 
 
 def test_it_can_be_limited_to_a_subtree_or_a_language(build, about, contact, call):

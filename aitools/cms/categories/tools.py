@@ -116,13 +116,12 @@ class CreateCategory(WriteTool):
             results.append({**made, "parent": planned.parent})
         return {"created": results}
 
-    def undo(self, changes: list[Change], context: ToolContext) -> None:
+    def take_back(self, changes: list[Change], context: ToolContext) -> None:
         if not context.user.has_perm("djangocms_alias.delete_category"):
             raise Denied(_("You may not delete categories."))
         for change in reversed(changes):
             category = _untouched(change.undo_data)
-            with history.assisting(context, clear_cache=self.config["clear_cache"]):
-                history.log(category, context, _("Removed"), DELETION)
+            history.log(category, context, _("Removed"), DELETION)
             try:
                 category.delete()
             except ProtectedError as error:

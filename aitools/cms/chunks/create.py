@@ -8,16 +8,15 @@ from django.utils.translation import gettext_lazy
 from djangocms_alias.constants import DEFAULT_STATIC_ALIAS_CATEGORY_NAME
 from djangocms_alias.models import Alias, AliasContent, Category
 
+from aitools import Change, Denied, ToolContext, ToolError
 from aitools.cms.categories.tree import find_category
 from aitools.cms.chunks.usage import Usage
 from aitools.cms.content import edits, history, lookup, texts
 from aitools.cms.content.documents import Document, current, language_name
-from aitools.cms.content.paging import check_batch, naming_item
+from aitools.cms.content.paging import check_batch, filled, naming_item
 from aitools.cms.content.removal import creation_undo_data
+from aitools.cms.content.searching import equals
 from aitools.cms.content.tools import STRING, WriteTool, list_of, schema
-from aitools.exceptions import Denied, ToolError
-from aitools.tools.change import Change
-from aitools.tools.context import ToolContext
 
 _MAX_NAME = 120
 
@@ -46,7 +45,7 @@ class NewChunk:
         return Change(label=label, format="html", live=False, after=self.body, note=note, **extra)
 
     def filling(self, empty: Document) -> edits.Edit:
-        return edits.Edit(f"{empty.slots[0]}:", None, self.body, self.note)
+        return edits.Edit(f"{empty.main_slot}:", None, self.body, self.note)
 
 
 class CreateChunk(WriteTool):
@@ -74,7 +73,7 @@ class CreateChunk(WriteTool):
         for new in _plan(arguments, context):
             draft = _create(new, context)
             details = {"edit_url": draft.url, "used_in": usage.of(draft.owner), "note": new.note}
-            created.append(draft.summary() | {key: each for key, each in details.items() if each})
+            created.append(draft.summary() | filled(details))
         return {"created": created}
 
 
@@ -100,8 +99,8 @@ def _plan(arguments: dict[str, Any], context: ToolContext) -> list[NewChunk]:
 
 def _waiting_alias(name: str, context: ToolContext) -> Alias | None:
     aliases = Alias.objects.filter(Q(site=None) | Q(site=context.site_id)).order_by("pk")
-    named = current(AliasContent).filter(lookup.equals("name", name)).values("alias")
-    return aliases.filter(lookup.equals("static_code", name) | Q(pk__in=named)).first()
+    named = current(AliasContent).filter(equals("name", name)).values("alias")
+    return aliases.filter(equals("static_code", name) | Q(pk__in=named)).first()
 
 
 def _check_vacant(new: NewChunk, context: ToolContext) -> None:
@@ -150,7 +149,7 @@ def _create(new: NewChunk, context: ToolContext) -> Document:
     content = contents.create(alias=alias, name=new.name, language=new.language)
     draft = Document(content).open_draft(context)
     if new.body:
-        edits.add_text(draft, draft.slots[0], new.body, context)
+        edits.add_text(draft, draft.main_slot, new.body, context)
     history.log_version(draft, context, _("Created"), ADDITION)
     undo = creation_undo_data(draft.reload(), with_owner=is_new)
     links = {"target": alias, "url": draft.url, "publish": draft.publish_call}

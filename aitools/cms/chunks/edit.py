@@ -2,11 +2,11 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
+from aitools import ToolContext
 from aitools.cms.chunks.usage import Usage
 from aitools.cms.content.documents import Document
 from aitools.cms.content.lookup import find_chunk
 from aitools.cms.content.tools import NAME, STRING, EditTool, schema
-from aitools.tools.context import ToolContext
 
 
 class EditChunk(EditTool):

@@ -4,14 +4,15 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 from djangocms_alias.models import AliasContent
 
+from aitools import ToolContext
 from aitools.cms.chunks.usage import Usage
 from aitools.cms.content import lookup, paging, rights
 from aitools.cms.content.documents import Document
 from aitools.cms.content.edits import text_blocks
 from aitools.cms.content.markup import readable
 from aitools.cms.content.outline import outline
+from aitools.cms.content.searching import containing
 from aitools.cms.content.tools import STRING, ReadTool, schema
-from aitools.tools.context import ToolContext
 
 _NAMES = ("name", "alias__static_code")
 
@@ -36,8 +37,7 @@ class GetChunks(ReadTool):
         language = lookup.get_language(arguments.get("language"), context)
         contents = lookup.visible_chunks(context).filter(language=language).order_by("name", "pk")
         if query := arguments.get("query", "").strip():
-            named = contents.filter(lookup.chunks_named(query))
-            contents = named if named.exists() else lookup.containing(contents, query, _NAMES)
+            contents = lookup.chunks_called(contents, query) or containing(contents, query, _NAMES)
         usage = Usage(context)
 
         def describe(rows: list[AliasContent]) -> list[dict[str, Any]]:

@@ -10,9 +10,9 @@ from django.template import TemplateDoesNotExist, TemplateSyntaxError
 from djangocms_alias import rendering
 from djangocms_alias.models import Alias
 
+from aitools import ToolContext
 from aitools.cms.content.documents import Document
 from aitools.cms.content.lookup import visible_chunks, visible_pages
-from aitools.tools.context import ToolContext
 
 _MAX_NAMED = 10
 

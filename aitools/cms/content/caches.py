@@ -1,6 +1,8 @@
 """Clears what a change has made stale for visitors, and nothing else."""
 
-from collections.abc import Iterable
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -11,14 +13,15 @@ from django.contrib.sites.models import Site
 from django.db import transaction
 from django.dispatch import receiver
 from djangocms_alias.models import Alias, AliasContent, AliasPlugin
-from djangocms_text.models import Text
 from djangocms_versioning.constants import OPERATION_PUBLISH
 from djangocms_versioning.signals import post_version_operation
 from menus.menu_pool import menu_pool
 
+from aitools import Change
 from aitools.cms.content.history import is_assisting
 from aitools.cms.content.marks import AssistedVersion
-from aitools.tools.change import Change, resolve_reference
+from aitools.cms.content.searching import contains, plugin_models, text_fields_of
+from aitools.tools.change import resolve_reference
 
 
 def clear_for_changes(changes: Iterable[Change]) -> None:
@@ -62,13 +65,31 @@ def _holders_of(alias_ids: set[int]) -> set[tuple[int, str]]:
 
 
 def _linking_to(pages: list[Page]) -> set[tuple[int, str]]:
-    """A text resolves its links to pages when it is rendered."""
+    """Plugins resolve their links when they are rendered. The pages below these count too."""
     if not pages:
         return set()
-    ids = "|".join(str(page.pk) for page in pages)
-    texts = Text.objects.filter(body__contains='"cms.page:')
-    linking = texts.filter(body__regex=f'"cms.page:({ids})"')
-    return set(linking.values_list("placeholder", "language"))
+    holders = defaultdict(set)
+    for page_id, placeholder_id, language in _links():
+        holders[page_id].add((placeholder_id, language))
+    roots = tuple(page.path for page in pages)
+    linked = Page.objects.only("path").in_bulk(holders).values()
+    return {each for page in linked if page.path.startswith(roots) for each in holders[page.pk]}
+
+
+def _links() -> Iterator[tuple[int, int, str]]:
+    """The page, placeholder and language of each link: a foreign key, or "cms.page:5" in a text."""
+    for model in plugin_models():
+        for field in model._meta.fields:
+            if field.related_model is Page:
+                rows = model.objects.filter(**{f"{field.name}__isnull": False})
+                yield from rows.values_list(field.name, "placeholder", "language")
+        for name in text_fields_of(model):
+            rows = model.objects.filter(contains(name, "cms.page:"))
+            for value, placeholder_id, language in rows.values_list(
+                name, "placeholder", "language"
+            ):
+                for page_id in re.findall(r"cms\.page:([0-9]{1,9})", str(value)):
+                    yield int(page_id), placeholder_id, language
 
 
 def _with_holders(stale: set[tuple[int, str]]) -> set[tuple[int, str]]:

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from cms.exceptions import PluginLimitReached
 from cms.models import CMSPlugin, Page, PageContent, Placeholder
 from cms.toolbar.utils import get_object_edit_url, get_object_preview_url
 from cms.utils.placeholder import get_declared_placeholders_for_obj
-from cms.utils.plugins import get_bound_plugins
+from cms.utils.plugins import get_bound_plugins, has_reached_plugin_limit
 from django.conf import settings
 from django.contrib.contenttypes.models import ContentType
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
@@ -20,10 +21,9 @@ from djangocms_versioning.exceptions import ConditionFailed
 from djangocms_versioning.helpers import create_version_lock
 from djangocms_versioning.models import Version
 
+from aitools import Conflict, Denied, ToolContext, ToolError
 from aitools.cms.content.rights import fresh_user
-from aitools.exceptions import Conflict, Denied
 from aitools.tools.change import reference_to, resolve_reference
-from aitools.tools.context import ToolContext
 
 
 def with_state(model: Any) -> QuerySet:
@@ -49,6 +49,11 @@ def current(model: Any) -> QuerySet:
 
 def language_name(code: str) -> str:
     return _(str(dict(settings.LANGUAGES).get(code, code)))
+
+
+def main_slot(slots: list[str]) -> str:
+    """Where new content goes if no slot is named."""
+    return "content" if "content" in slots else next(iter(slots), "")
 
 
 def address_of(plugin: CMSPlugin) -> str:
@@ -125,6 +130,11 @@ class Document:
         owner = {"page" if self.is_page else "alias": self.owner}
         return with_state(type(self.content)).filter(**owner)
 
+    def translations(self) -> QuerySet:
+        """Its current contents in the other languages."""
+        owner = {"page" if self.is_page else "alias": self.owner}
+        return current(type(self.content)).filter(**owner).exclude(language=self.language)
+
     def live(self) -> "Document | None":
         """The version that visitors see."""
         if self.state == PUBLISHED:
@@ -139,6 +149,10 @@ class Document:
         if not self.is_page:
             return [self.owner.static_code or AliasContent.placeholder_slotname]
         return [declared.slot for declared in get_declared_placeholders_for_obj(self.content)]
+
+    @property
+    def main_slot(self) -> str:
+        return main_slot(self.slots)
 
     @cached_property
     def placeholders(self) -> dict[str, Placeholder]:
@@ -158,6 +172,19 @@ class Document:
             plugin.placeholder = by_id[plugin.placeholder_id]
         plugins.sort(key=lambda each: (self.slots.index(each.placeholder.slot), each.position))
         return {address_of(plugin): plugin for plugin in plugins}
+
+    def require_slot(self, slot: str) -> None:
+        if slot not in self.slots:
+            raise ToolError(_("There is no such slot."), slots=self.slots)
+
+    def require_room(self, slot: str, plugin_type: str) -> None:
+        """Raise ToolError if the slot has reached a limit of CMS_PLACEHOLDER_CONF."""
+        if placeholder := self.placeholders.get(slot):
+            template = self.content.get_template()
+            try:
+                has_reached_plugin_limit(placeholder, plugin_type, self.language, template)
+            except PluginLimitReached as error:
+                raise ToolError(error) from None
 
     # Drafts.
 

@@ -7,19 +7,22 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from aitools.cms.content import markup
+from aitools import ToolContext, ToolError
+from aitools.cms.content import elsewhere, links, markup
 from aitools.cms.content.documents import Document
 from aitools.cms.content.edits import FIELDS, Edit, block_edit, text_blocks, text_fields
 from aitools.cms.content.texts import as_html
-from aitools.exceptions import ToolError
 
 _MAX_SHOWN = 8
+_OPTIONAL_FIELDS = ("page_title", "menu_title", "meta_description")
 
 Found = list[tuple[str, markup.Match]]
 
 
-def requested_edits(document: Document, arguments: dict[str, Any]) -> list[Edit]:
-    edits = [*_text_edits(document, arguments), *_field_edits(document, arguments)]
+def requested_edits(
+    document: Document, arguments: dict[str, Any], context: ToolContext
+) -> list[Edit]:
+    edits = [*_text_edits(document, arguments, context), *_field_edits(document, arguments)]
     if not edits:
         raise ToolError(_("Nothing to change was given. Give find and replace, or a new value."))
     if len({edit.place for edit in edits}) < len(edits):
@@ -29,15 +32,29 @@ def requested_edits(document: Document, arguments: dict[str, Any]) -> list[Edit]
     return edits
 
 
+def ignored_blanks(document: Document, arguments: dict[str, Any]) -> list[str]:
+    """The fields that stay although they were given as "".
+
+    Models fill the arguments that they do not need with "". So that only clears a field in a call
+    that asks for nothing else.
+    """
+    blanks = [name for name in _OPTIONAL_FIELDS if arguments.get(name) == ""]
+    if arguments.keys() <= {"resource", "language", *blanks}:
+        return []
+    return [name for name in blanks if getattr(document.content, name)]
+
+
 def _field_edits(document: Document, arguments: dict[str, Any]) -> Iterator[Edit]:
+    ignored = ignored_blanks(document, arguments)
     for name in FIELDS:
-        value = arguments.get(name)
-        # Models fill arguments that they do not need with "", and these two cannot be empty.
-        if value or (value == "" and name not in ("title", "slug")):
-            yield Edit(name, getattr(document.content, name) or "", value.strip())
+        value, old = arguments.get(name), getattr(document.content, name, None) or ""
+        if value or (value == "" and old and name in _OPTIONAL_FIELDS and name not in ignored):
+            yield Edit(name, old, value.strip())
 
 
-def _text_edits(document: Document, arguments: dict[str, Any]) -> Iterator[Edit]:
+def _text_edits(
+    document: Document, arguments: dict[str, Any], context: ToolContext
+) -> Iterator[Edit]:
     find, content, block = arguments.get("find"), arguments.get("content"), arguments.get("block")
     if find and content:
         raise ToolError(_("Give either find and replace, or content."))
@@ -50,7 +67,9 @@ def _text_edits(document: Document, arguments: dict[str, Any]) -> Iterator[Edit]
         blocks = {block: blocks[block]}
     if find:
         fields = {} if block else text_fields(document)
-        yield _replacement(blocks, fields, find, arguments["replace"])
+        if not (edit := _replacement(blocks, fields, find, arguments["replace"])):
+            raise _not_there(document, blocks, find, context)
+        yield edit
     elif content and len(blocks) > 1:
         message = _("There are several text blocks. Give the block to replace, or use append.")
         raise ToolError(message, blocks=_list_blocks(blocks))
@@ -63,8 +82,7 @@ def _text_edits(document: Document, arguments: dict[str, Any]) -> Iterator[Edit]
 
 
 def _addition(document: Document, slot: str | None, content: str) -> Edit:
-    main = "content" if "content" in document.slots else next(iter(document.slots), "")
-    return _whole_block(f"{slot or main}:", None, content)
+    return _whole_block(f"{slot or document.main_slot}:", None, content)
 
 
 def _whole_block(place: str, before: str | None, content: str) -> Edit:
@@ -74,11 +92,12 @@ def _whole_block(place: str, before: str | None, content: str) -> Edit:
     return edit
 
 
-def _replacement(blocks: dict[str, str], fields: dict[str, str], find: str, replace: str) -> Edit:
+def _replacement(
+    blocks: dict[str, str], fields: dict[str, str], find: str, replace: str
+) -> Edit | None:
     found = next(filter(None, _searches(blocks, fields, find, replace)), None)
     if not found:
-        message = _("The text to find is not there. Copy it exactly from the current text.")
-        raise ToolError(message, similar=_similar(blocks, find))
+        return None
     if len(found) > 1:
         message = _("The text to find is there %d times. Add neighbouring words, or give block.")
         shown = [{"block": place, "text": match.excerpt} for place, match in found[:_MAX_SHOWN]]
@@ -86,7 +105,17 @@ def _replacement(blocks: dict[str, str], fields: dict[str, str], find: str, repl
     place, match = found[0]
     if place in fields:
         return Edit(place, fields[place], markup.replace_matches(fields[place], [match]).strip())
-    return block_edit(place, blocks[place], markup.replace_matches(blocks[place], [match]))
+    matches = {match, *links.find_contact_links(blocks[place], find, replace)}
+    return block_edit(place, blocks[place], markup.replace_matches(blocks[place], matches))
+
+
+def _not_there(
+    document: Document, blocks: dict[str, str], find: str, context: ToolContext
+) -> ToolError:
+    if hint := next(elsewhere.hints(document, find, context), None):
+        return ToolError(hint)
+    message = _("The text to find is not there. Copy it exactly from the current text.")
+    return ToolError(message, similar=_similar(blocks, find))
 
 
 def _searches(
@@ -105,7 +134,7 @@ def _searches(
         else:
             yield search(markup.find_text, blocks, ignore_case=ignore_case)
             yield search(markup.find_text, fields, ignore_case=ignore_case, is_html=False)
-            yield search(markup.find_links, blocks, ignore_case=ignore_case)
+            yield search(links.find_links, blocks, ignore_case=ignore_case)
 
 
 def _similar(blocks: dict[str, str], find: str) -> list[str]:

@@ -6,22 +6,18 @@ from typing import Any
 
 from cms import operations
 from cms.api import add_plugin
-from cms.exceptions import PluginLimitReached
 from cms.plugin_pool import plugin_pool
 from cms.utils.page import get_clean_username
 from cms.utils.permissions import has_plugin_permission
-from cms.utils.plugins import has_reached_plugin_limit
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from djangocms_versioning.constants import DRAFT
 
-from aitools.cms.content import history, texts
+from aitools import Change, Conflict, Denied, ToolContext, ToolError
+from aitools.cms.content import history, rights, texts
 from aitools.cms.content.documents import Document, address_of
 from aitools.cms.content.slugs import Siblings
 from aitools.cms.content.snapshots import fingerprint
-from aitools.exceptions import Conflict, Denied, ToolError
-from aitools.tools.change import Change
-from aitools.tools.context import ToolContext
 
 FIELDS = {
     "title": gettext_lazy("Title"),
@@ -142,30 +138,29 @@ def write_edits(
 def undo_edit(change: Change, context: ToolContext) -> None:
     document = Document.lock(change.target, change.undo_data["language"])
     edit = Edit(change.undo_data["place"], change.after, change.before)
-    draft = document.open_draft(context)
-    _write(draft, [edit], context)
-    draft = draft.reload()
-    if change.undo_data["opened_draft"]:
-        draft = drop_idle_draft(draft, context)
-    # The edit may have been published by hand, and then its undo needs publishing too.
-    publish = draft.publish_call if document.state != DRAFT else None
-    context.record(edit.as_change(draft, publish=publish))
+    _write(document.open_draft(context), [edit], context)
+    context.record(edit.as_change(document, **finish_undo(change, document, context)))
 
 
-def drop_idle_draft(draft: Document, context: ToolContext) -> Document:
-    """Archive a draft that is the same as the live version. Returns what is current then."""
+def finish_undo(change: Change, found: Document, context: ToolContext) -> dict[str, Any]:
+    """Archives a draft that the undone call had opened for nothing. Returns the undo's links.
+
+    `found` is the version that was current before the undo.
+    """
+    draft = found.reload()
     live = draft.live()
-    if draft.state == DRAFT and live and fingerprint(live) == fingerprint(draft):
+    if change.undo_data["opened_draft"] and live and fingerprint(live) == fingerprint(draft):
         draft.require(draft.version.check_archive, context)
         draft.version.archive(context.user)
-        return live
-    return draft
+        return {"url": live.url}
+    # The change may have been published by hand, and then its undo needs publishing too.
+    return {"url": draft.url, "publish": draft.publish_call if found.state != DRAFT else None}
 
 
 def add_text(draft: Document, slot: str, body: str, context: ToolContext) -> str:
     """Add a text block at the end of a slot, and return its address."""
     placeholder = draft.placeholders[slot]
-    _require_source(placeholder, context)
+    rights.require_source(placeholder, context)
     operation = history.plugin_operation(
         operations.ADD_PLUGIN, draft, context, placeholder=placeholder, plugin=None
     )
@@ -180,16 +175,10 @@ def takes_text(slot: str, content: Any) -> bool:
 
 
 def _check_room(document: Document, slot: str) -> None:
-    if slot not in document.slots:
-        raise ToolError(_("There is no such slot."), slots=document.slots)
+    document.require_slot(slot)
     if not takes_text(slot, document.content):
         raise ToolError(_("The slot “%s” takes no text.") % slot, slots=document.slots)
-    if placeholder := document.placeholders.get(slot):
-        template = document.content.get_template()
-        try:
-            has_reached_plugin_limit(placeholder, texts.TEXT_PLUGIN, document.language, template)
-        except PluginLimitReached as error:
-            raise ToolError(error) from None
+    document.require_room(slot, texts.TEXT_PLUGIN)
 
 
 def _write(draft: Document, edits: Sequence[Edit], context: ToolContext) -> list[Edit]:
@@ -221,7 +210,7 @@ def _write_block(draft: Document, edit: Edit, context: ToolContext) -> Edit:
         return replace(edit, place=add_text(draft, edit.slot, edit.after or "", context))
     plugin = draft.plugins[edit.place]
     placeholder = plugin.placeholder
-    _require_source(placeholder, context)
+    rights.require_source(placeholder, context)
     if edit.after is None:
         details = {"placeholder": placeholder, "plugin": plugin}
         with history.plugin_operation(operations.DELETE_PLUGIN, draft, context, **details):
@@ -232,11 +221,3 @@ def _write_block(draft: Document, edit: Edit, context: ToolContext) -> Edit:
         with history.plugin_operation(operations.CHANGE_PLUGIN, draft, context, **details):
             texts.write_body(plugin, edit.after)
     return edit
-
-
-def _require_source(placeholder: Any, context: ToolContext) -> None:
-    # Other apps, such as moderation, add their own conditions to this check.
-    if not (
-        placeholder.has_change_permission(context.user) and placeholder.check_source(context.user)
-    ):
-        raise Denied(_("You may not change this content."))

@@ -18,9 +18,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from djangocms_versioning.models import Version
 
+from aitools import ToolContext
 from aitools.cms.content.documents import Document
 from aitools.cms.content.marks import AssistedVersion
-from aitools.tools.context import ToolContext
 
 # The writing tool's clear_cache option; None outside a tool.
 _clear_cache: ContextVar[bool | None] = ContextVar("aitools_clear_cache", default=None)

@@ -1,7 +1,8 @@
 """Finds the page or chunk that a person means, among those that the user may see."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from difflib import get_close_matches
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -9,24 +10,23 @@ from urllib.parse import unquote
 
 from cms.models import Page, PageContent, PageUrl
 from cms.utils.i18n import get_default_language_for_site, get_language_list
-from django.contrib.contenttypes.models import ContentType
+from django.conf.locale import LANG_INFO
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from djangocms_alias.models import AliasContent
-from djangocms_text.models import Text
 
+from aitools import ToolContext, ToolError
 from aitools.cms.content import rights
 from aitools.cms.content.documents import Document, current
 from aitools.cms.content.markup import search_words
+from aitools.cms.content.searching import contains, equals
 from aitools.cms.content.slugs import planned_path
-from aitools.exceptions import ToolError
-from aitools.tools.context import ToolContext
 
 MAX_CANDIDATES = 10
 # Enough for any name that is not hopelessly ambiguous.
 _MAX_ROWS = 200
-# No name or word is longer, and databases refuse very long patterns.
-_MAX_TERM = 1000
+# What people and models put around a name: quotes, "the … page", and our own "(English)".
+_DECORATION = re.compile(r"^the |[\"'“”„]| ?\([^()]*\)$| ?(?:page|chunk)$", re.IGNORECASE)
 
 
 def get_language(requested: str | None, context: ToolContext) -> str:
@@ -37,6 +37,10 @@ def get_language(requested: str | None, context: ToolContext) -> str:
         if candidate in languages:
             return candidate
     if requested:
+        for candidate in languages:
+            info = LANG_INFO.get(candidate, {})
+            if code in (info.get("name", "").lower(), info.get("name_local", "").lower()):
+                return candidate
         raise ToolError(_("This site has no such language."), languages=languages)
     return get_default_language_for_site(context.site_id)
 
@@ -54,34 +58,6 @@ def visible_chunks(context: ToolContext) -> QuerySet:
     return contents if rights.may_see_chunks(context.user) else contents.none()
 
 
-def containing(contents: QuerySet, text: str, fields: Iterable[str]) -> QuerySet:
-    """Those that have each word of the text in one of the fields or in a text plugin."""
-    content_type = ContentType.objects.get_for_model(contents.model)
-    texts = Text.objects.filter(placeholder__content_type=content_type)
-    for word in search_words(text) or [text.strip()]:
-        # A subquery: the join through placeholders and plugins is 200 times slower.
-        in_body = texts.filter(contains("body", word)).values("placeholder__object_id")
-        contents = contents.filter(
-            reduce(or_, (contains(field, word) for field in fields), Q(pk__in=in_body))
-        )
-    return contents
-
-
-def contains(field: str, text: str) -> Q:
-    text = text[:_MAX_TERM]
-    # SQLite ignores the case of ASCII letters only, except in a regular expression.
-    if text.isascii():
-        return Q(**{f"{field}__icontains": text})
-    return Q(**{f"{field}__iregex": re.escape(text)})
-
-
-def equals(field: str, text: str) -> Q:
-    text = text[:_MAX_TERM]
-    if text.isascii():
-        return Q(**{f"{field}__iexact": text})
-    return Q(**{f"{field}__iregex": f"^{re.escape(text)}$"})
-
-
 def find_page(
     name: str | int, context: ToolContext, language: str | None = None, exclude: Sequence[int] = ()
 ) -> Document:
@@ -89,9 +65,14 @@ def find_page(
     contents = visible_pages(context, exclude)
     text = str(name).strip()
     found = _by_id(contents, name, "cms.page", "page") or _pages_named(contents, text, context)
+    if not found and (bare := _DECORATION.sub("", text).strip()):
+        found = _pages_named(contents, bare, context) if bare != text else []
+        if not found and bare.lower() == "home":
+            found = _pages_at(contents, "/", context)
     if not found:
-        similar = containing(contents, text, ["title"])
-        raise _not_found(_("There is no page “%s”.") % text[:100], similar)
+        if visible_chunks(context).filter(chunks_named(text)).exists():
+            raise ToolError(_("“%s” is a chunk, not a page. Use the tools for chunks.") % text)
+        raise _not_found(_("There is no page “%s”.") % text[:100], contents, "title", text)
     return _choose(found, contents, text, language, context)
 
 
@@ -100,9 +81,16 @@ def find_chunk(name: str | int, context: ToolContext, language: str | None = Non
     contents = visible_chunks(context)
     text = str(name).strip()
     found = _by_id(contents, name, "djangocms_alias.alias", "alias")
-    if not (found := found or list(contents.filter(chunks_named(text))[:_MAX_ROWS])):
-        raise _not_found(_("There is no chunk “%s”.") % text[:100], contents)
+    if not (found := found or chunks_called(contents, text)):
+        raise _not_found(_("There is no chunk “%s”.") % text[:100], contents, "name", text)
     return _choose(found, contents, text, language, context)
+
+
+def chunks_called(contents: QuerySet, text: str) -> list[AliasContent]:
+    for name in dict.fromkeys(filter(None, [text, _DECORATION.sub("", text).strip()])):
+        if found := list(contents.filter(chunks_named(name)).order_by("pk")[:_MAX_ROWS]):
+            return found
+    return []
 
 
 def chunks_named(text: str) -> Q:
@@ -175,6 +163,11 @@ def _candidate(document: Document) -> dict[str, Any]:
     return {**document.summary(), **path}
 
 
-def _not_found(message: str, similar: QuerySet) -> ToolError:
-    titles = list(dict.fromkeys(Document(each).title for each in similar[:MAX_CANDIDATES]))
-    return ToolError(message, similar=titles) if titles else ToolError(message)
+def _not_found(message: str, contents: QuerySet, field: str, text: str) -> ToolError:
+    """With the nearest names, so that a model can correct a typo in one step."""
+    starts = (contains(field, word[:3]) for word in search_words(text))
+    likely = contents.filter(reduce(or_, starts, rights.NOTHING))
+    names = set(likely.values_list(field, flat=True)[:_MAX_ROWS])
+    names = names or set(contents.values_list(field, flat=True)[:_MAX_ROWS])
+    similar = get_close_matches(text[:100], names, MAX_CANDIDATES, cutoff=0)
+    return ToolError(message, similar=similar) if similar else ToolError(message)

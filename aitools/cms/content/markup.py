@@ -21,20 +21,19 @@ Mode = Literal["plain", "text", "source"]
 """Not HTML at all; the readable text of HTML; or HTML with its tags."""
 Splice = tuple[int, int, str]
 
-_TAG = r"""</?[a-zA-Z][^\s<>/]*+(?:"[^"]*+"|'[^']*+'|[^<>"'])*+>"""
-_ENTITY = r"&#?\w{1,32};"
+TAG = r"""</?[a-zA-Z][^\s<>/]*+(?:"[^"]*+"|'[^']*+'|[^<>"'])*+>"""
+ENTITY = r"&#?\w{1,32};"
 _CHARACTERS = r"(?P<run>[a-zA-Z0-9]+(?![\u0300-\u036f]))|\.\.\.|.[\u0300-\u036f]*"
 _PLAIN_UNIT = re.compile(_CHARACTERS, re.DOTALL)
-_HTML_UNIT = re.compile(f"(?P<tag>{_TAG})|(?P<entity>{_ENTITY})|{_CHARACTERS}", re.DOTALL)
+_HTML_UNIT = re.compile(f"(?P<tag>{TAG})|(?P<entity>{ENTITY})|{_CHARACTERS}", re.DOTALL)
 _TOKEN = re.compile(r"\w+|\s+|\.\.\.|.", re.DOTALL)
-_HREF = re.compile(r'(?:\s+[^\s=>]+(?:="[^"]*")?)*?\s+href="([^"]*)"')
 _INVISIBLE = dict.fromkeys(map(ord, "\xad\u200b\u2060\ufeff"))
 _LOOKALIKES = str.maketrans("‘’‚“”„«»‐‑‒–—−", '\'\'\'"""""------') | _INVISIBLE
-_INLINE = "a|abbr|b|bdi|cite|code|del|em|i|ins|kbd|mark|q|s|small|span|strong|sub|sup|u|wbr"
-_INLINE_TAG = re.compile(rf"</?(?:{_INLINE})[\s/>]")
+INLINE = "a|abbr|b|bdi|cite|code|del|em|i|ins|kbd|mark|q|s|small|span|strong|sub|sup|u|wbr"
+_INLINE_TAG = re.compile(rf"</?(?:{INLINE})[\s/>]")
 # Stands where text was deleted, until the elements that this left empty are gone too.
 _GAP = "\x00"
-_EMPTIED = re.compile(rf"<({_INLINE}|p|li|ul|ol|h[1-6])(?:\s[^<>]*)?>{_GAP}+</\1>")
+_EMPTIED = re.compile(rf"<({INLINE}|p|li|ul|ol|h[1-6])(?:\s[^<>]*)?>{_GAP}+</\1>")
 _EXCERPT_MARGIN = 40
 _MAX_SEARCH_WORDS = 6
 _MAX_DIFFED_TOKENS = 1000
@@ -116,7 +115,7 @@ def has_tags(text: str) -> bool:
 
 def unescape(text: str) -> str:
     # html.unescape() alone would also turn the "&copy" of a query string into ©.
-    return re.sub(_ENTITY, lambda entity: html.unescape(entity[0]), text)
+    return re.sub(ENTITY, lambda entity: html.unescape(entity[0]), text)
 
 
 def readable(source: str) -> str:
@@ -153,21 +152,6 @@ def find_markup(source: str, find: str, replace: str, *, ignore_case: bool = Fal
     for start, end in folded.search(_Folded(find, mode).text, ignore_case):
         splices = folded.splices(start, end, replace, after_previous=False)
         matches.append(Match(folded.excerpt(start, end), tuple(dict.fromkeys(splices))))
-    return matches
-
-
-def find_links(source: str, find: str, replace: str, *, ignore_case: bool = False) -> list[Match]:
-    """Matches in the targets of links."""
-    needle = re.compile(re.escape(html.escape(unescape(find), quote=False)), ignore_case * re.I)
-    new = html.escape(unescape(replace))
-    matches = []
-    for tag in re.finditer(_TAG, source):
-        if find and tag[0].startswith("<a ") and (link := _HREF.match(source, tag.start() + 2)):
-            entities = re.compile(_ENTITY).finditer(source, *link.span(1))
-            inside = {index for each in entities for index in range(each.start() + 1, each.end())}
-            for found in needle.finditer(source, *link.span(1)):
-                if not inside.intersection(found.span()):
-                    matches.append(Match(unescape(link[1])[:300], ((*found.span(), new),)))
     return matches
 
 

@@ -6,11 +6,11 @@ from typing import Any
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
+from aitools import ToolError
 from aitools.cms.content.documents import Document
 from aitools.cms.content.paging import result_budget, size_of
 from aitools.cms.content.snapshots import plugin_fields
 from aitools.cms.content.texts import is_text, read_body
-from aitools.exceptions import ToolError
 
 _MAX_FIELD = 300
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from aitools import ToolError
 from aitools.conf import get_settings
-from aitools.exceptions import ToolError
 
 PAGE_SIZE = 20
 MAX_BATCH = 50
@@ -44,6 +44,11 @@ def check_batch(items: Sequence[Any]) -> None:
     if len(items) > MAX_BATCH:
         message = _("That is %(count)d items. Split them into calls of at most %(limit)d.")
         raise ToolError(message % {"count": len(items), "limit": MAX_BATCH})
+
+
+def filled(values: dict[str, Any]) -> dict[str, Any]:
+    """Without the empty ones, as the model pays for each word of a result."""
+    return {key: value for key, value in values.items() if value}
 
 
 @contextmanager

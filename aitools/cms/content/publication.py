@@ -1,21 +1,23 @@
 """Takes a version live or offline, and back."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from cms.models import PageUrl
 from django.db import IntegrityError
 from django.utils.translation import gettext as _
+from djangocms_alias.models import AliasContent, AliasPlugin
+from djangocms_text.html import clean_html
 from djangocms_versioning.constants import DRAFT, PUBLISHED
 
-from aitools.cms.content import history
+from aitools import Change, Conflict, Denied, ToolContext, ToolError
+from aitools.cms.content import history, texts
 from aitools.cms.content.documents import Document
+from aitools.cms.content.lookup import visible_chunks
 from aitools.cms.content.rights import fresh_user
 from aitools.cms.content.slugs import planned_path
 from aitools.cms.content.snapshots import differences, fingerprint
-from aitools.exceptions import Conflict, Denied, ToolError
-from aitools.tools.change import Change
-from aitools.tools.context import ToolContext
 
 
 def may_publish(document: Document, context: ToolContext) -> bool:
@@ -45,12 +47,27 @@ def pending_changes(document: Document, context: ToolContext) -> list[Change]:
     return list(differences(document.live(), document, live=True, note=note, url=document.url))
 
 
-def publish_notice(document: Document, **extra: Any) -> Change:
+def warnings(document: Document, context: ToolContext) -> list[str]:
+    """Why visitors would get less than the editor expects once this version is published."""
+    found = []
+    if live := document.live():
+        # A draft's texts have passed the sanitiser. Imported ones that are live may not have.
+        stored = "".join(each.body for each in live.plugins.values() if texts.is_text(each))
+        found += filter(None, [texts.sanitiser_note(stored, clean_html(stored))])
+    placed = [each.alias_id for each in document.plugins.values() if isinstance(each, AliasPlugin)]
+    published = AliasContent.objects.filter(language=document.language).values("alias")
+    hidden = visible_chunks(context).filter(alias__in=placed).exclude(alias__in=published)
+    for name in dict(hidden.values_list("alias", "name")).values():
+        found.append(_("The chunk “%s” shows only once it is published in this language.") % name)
+    return found
+
+
+def publish_notice(document: Document, remarks: Sequence[str] = (), **extra: Any) -> Change:
     note = _("Published: visitors see this version.")
     parent = document.owner.parent if document.is_page else None
     if parent and document.owner.get_path_for_slug("-", document.language) is None:
         note = _("Published, but visitors reach it only once the page above it is published.")
-    return _notice(document, note, **extra)
+    return _notice(document, " ".join([note, *remarks]), **extra)
 
 
 def unpublish_notice(document: Document, **extra: Any) -> Change:

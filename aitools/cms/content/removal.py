@@ -10,12 +10,10 @@ from django.utils.translation import gettext as _
 from djangocms_alias.models import AliasContent
 from djangocms_versioning.constants import DRAFT
 
+from aitools import Change, Conflict, ToolContext
 from aitools.cms.content import history
 from aitools.cms.content.documents import Document, current
 from aitools.cms.content.snapshots import fingerprint
-from aitools.exceptions import Conflict
-from aitools.tools.change import Change
-from aitools.tools.context import ToolContext
 
 
 def creation_undo_data(draft: Document, *, with_owner: bool) -> dict[str, Any]:

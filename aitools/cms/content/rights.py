@@ -12,8 +12,9 @@ from cms.utils.conf import get_cms_setting
 from django.db.models import Q
 from django.db.models.functions import Left
 from django.db.models.lookups import In
+from django.utils.translation import gettext as _
 
-from aitools.tools.context import ToolContext
+from aitools import Denied, ToolContext
 
 NOTHING = Q(pk__in=[])
 EVERYTHING = ~NOTHING
@@ -56,6 +57,18 @@ def may_see_page(page: cms.Page, context: ToolContext) -> bool:
 def may_see_chunks(user: Any) -> bool:
     codenames = ("view_alias", "change_alias", "view_aliascontent", "change_aliascontent")
     return any(user.has_perm(f"djangocms_alias.{codename}") for codename in codenames)
+
+
+def may_edit_some(user: Any) -> bool:
+    permissions = ("cms.change_page", "djangocms_alias.change_aliascontent")
+    return user.is_staff and any(map(user.has_perm, permissions))
+
+
+def require_source(placeholder: cms.Placeholder, context: ToolContext) -> None:
+    # Other apps, such as moderation, add their own conditions to these checks.
+    user = context.user
+    if not (placeholder.has_change_permission(user) and placeholder.check_source(user)):
+        raise Denied(_("You may not change this content."))
 
 
 def viewable(context: ToolContext) -> Q:

@@ -10,8 +10,8 @@ from django.db.models import Q
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
+from aitools import ToolError
 from aitools.cms.content.documents import current
-from aitools.exceptions import ToolError
 
 MAX_PATH = 255
 _MAX_MADE_SLUG = 60

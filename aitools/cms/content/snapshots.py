@@ -13,9 +13,9 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import override
 
+from aitools import Change
 from aitools.cms.content.documents import Document
 from aitools.cms.content.texts import is_text, read_body
-from aitools.tools.change import Change
 
 _BOOKKEEPING = {"id", "page", "alias", "language", "created_by", "changed_by"}
 

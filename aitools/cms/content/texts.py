@@ -15,8 +15,8 @@ from djangocms_text.html import clean_html
 from djangocms_text.models import AbstractText
 from djangocms_text.utils import OBJ_ADMIN_RE, plugin_to_tag
 
+from aitools import ToolError
 from aitools.cms.content.markup import has_tags, unescape
-from aitools.exceptions import ToolError
 
 TEXT_PLUGIN = "TextPlugin"
 

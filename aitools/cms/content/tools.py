@@ -8,15 +8,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from djangocms_alias.models import Alias
 
+from aitools import Change, Conflict, Tool, ToolContext
 from aitools.cms.content import caches, history, publication, rights
 from aitools.cms.content.documents import Document
-from aitools.cms.content.edit_requests import requested_edits
+from aitools.cms.content.edit_requests import ignored_blanks, requested_edits
 from aitools.cms.content.edits import Edit, check_edits, undo_edit, write_edits
 from aitools.cms.content.removal import undo_create
-from aitools.exceptions import Conflict
-from aitools.tools.base import Tool
-from aitools.tools.change import Change, resolve_reference
-from aitools.tools.context import ToolContext
+from aitools.tools.change import resolve_reference
 
 STRING = {"type": "string"}
 NAME = {"type": ["string", "integer"]}
@@ -87,14 +85,17 @@ class WriteTool(ContentTool):
 
     def undo(self, changes: list[Change], context: ToolContext) -> None:
         with history.assisting(context, clear_cache=self.config["clear_cache"]):
-            for change in reversed(changes):
-                if not change.undo_data:
-                    continue
-                # Refusals name the page, so they are not for someone who has lost sight of it.
-                owner = resolve_reference(change.target)
-                if owner is None or not self.may_see(change.target, context):
-                    raise Conflict(_("The page or chunk is gone, or is hidden from you."))
-                self.undoers[change.undo_data["kind"]](change, context)
+            self.take_back(changes, context)
+
+    def take_back(self, changes: list[Change], context: ToolContext) -> None:
+        for change in reversed(changes):
+            if not change.undo_data:
+                continue
+            # Refusals name the page, so they are not for someone who has lost sight of it.
+            owner = resolve_reference(change.target)
+            if owner is None or not self.may_see(change.target, context):
+                raise Conflict(_("The page or chunk is gone, or is hidden from you."))
+            self.undoers[change.undo_data["kind"]](change, context)
 
     def clear_caches(self, changes: list[Change]) -> None:
         caches.clear_for_changes(changes)
@@ -113,7 +114,10 @@ class DraftTool(WriteTool):
         if not self.publishes(document, context):
             return []
         pending = publication.pending_changes(document, context)
-        return [*pending, publication.publish_notice(document)]
+        return [
+            *pending,
+            publication.publish_notice(document, publication.warnings(document, context)),
+        ]
 
     def save(self, document: Document, edits: list[Edit], context: ToolContext) -> Document:
         if not self.publishes(document, context):
@@ -139,13 +143,16 @@ class EditTool(DraftTool):
         document, edits = self._plan(arguments, context)
         saved = self.save(document, edits, context)
         result = {**saved.summary(), "changed": [edit.label(document) for edit in edits]}
-        if notes := [edit.note for edit in edits if edit.note]:
+        notes = [edit.note for edit in edits if edit.note]
+        if kept := ignored_blanks(document, arguments):
+            notes.append(_("%s stays. To clear it, give it alone.") % ", ".join(kept))
+        if notes:
             result["note"] = " ".join(notes)
         return {**result, "edit_url": saved.url}
 
     def _plan(self, arguments: dict[str, Any], context: ToolContext) -> tuple[Document, list[Edit]]:
         document = self.find_document(arguments, context)
         document.require_editable(context)
-        edits = requested_edits(document, arguments)
+        edits = requested_edits(document, arguments, context)
         check_edits(document, edits, context)
         return document, edits

@@ -13,6 +13,7 @@ from django.utils.html import strip_tags
 from django.utils.translation import gettext as _
 from djangocms_alias.models import Alias
 
+from aitools.cms.content.paging import filled
 from aitools.tools.change import resolve_reference
 
 MAX_CHOICES = 50
@@ -52,7 +53,7 @@ def describe_field(bound: forms.BoundField) -> dict[str, Any]:
     if choices := list(islice(_choices(field), MAX_CHOICES + 1)):
         described["choices"] = dict(choices[:MAX_CHOICES])
         described["more_choices"] = len(choices) > MAX_CHOICES
-    return {key: value for key, value in described.items() if value}
+    return filled(described)
 
 
 def picks_chunk(field: forms.Field) -> bool:

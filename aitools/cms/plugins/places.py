@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cms.exceptions import PluginLimitReached
 from cms.models import CMSPlugin, Placeholder
 from cms.plugin_pool import plugin_pool
-from cms.utils.plugins import has_reached_plugin_limit
 from django.utils.translation import gettext as _
 
 from aitools import ToolContext, ToolError
@@ -75,10 +73,8 @@ class Place:
             slot = neighbour.placeholder.slot
         if neighbour and arguments.get("slot") not in (None, "", slot):
             raise ToolError(_("That block is in another slot. Leave out slot."))
-        main = "content" if "content" in document.slots else next(iter(document.slots), "")
-        slot = arguments.get("slot") or slot or main
-        if slot not in document.slots:
-            raise ToolError(_("There is no such slot."), slots=document.slots)
+        slot = arguments.get("slot") or slot or document.main_slot
+        document.require_slot(slot)
         return cls(document, slot, parent_of(document, before) if before else parent, before)
 
     @classmethod
@@ -135,15 +131,6 @@ class Place:
             if wanted in map(str.casefold, names):
                 return each
         raise ToolError(_("That type is not allowed there."), types=allowed[:100])
-
-    def check_room(self, plugin_type: str) -> None:
-        if self.placeholder.pk is None:
-            return
-        language, template = self.document.language, self.document.content.get_template()
-        try:
-            has_reached_plugin_limit(self.placeholder, plugin_type, language, template)
-        except PluginLimitReached as error:
-            raise ToolError(error) from None
 
     def new_plugin(self, plugin_type: str) -> CMSPlugin:
         return CMSPlugin(

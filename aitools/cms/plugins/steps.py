@@ -55,7 +55,7 @@ class Add(Step):
         self.document, self.context, self.touched = place.document, context, [place.placeholder]
         spot = place.new_plugin(place.find_type(name))
         self.form = PluginForm(spot, self.document, context)
-        place.check_room(spot.plugin_type)
+        self.document.require_room(place.slot, spot.plugin_type)
         if texts.is_text(self.form.admin.model()) and isinstance(values.get("body"), str):
             given = texts.as_html(values["body"])
             values = {**values, "body": texts.clean_body(given)}
@@ -106,7 +106,7 @@ class Move(Step):
             types = [each.plugin_type for each in self.moved]
             if banned := get_plugin_disallowed_in_slot(types, place.slot):
                 raise ToolError(_("It holds a %s, which that slot does not allow.") % banned)
-            place.check_room(plugin.plugin_type)
+            self.document.require_room(place.slot, plugin.plugin_type)
         self.title = _("Moved plugin")
         self.before = f"{brief(plugin)}\n{_where(self.origin)}"
         self.after = f"{brief(plugin)}\n{_where(place)}"
@@ -172,7 +172,7 @@ class Restore(Step):
                 raise ToolError(_("The plugin type %s is no longer installed.") % plugin_type)
             require_plugin_right(context, "add", plugin_type)
         self.spot, self.rows = place.new_plugin(kept["types"][0]), kept["rows"]
-        place.check_room(self.spot.plugin_type)
+        self.document.require_room(place.slot, self.spot.plugin_type)
         self.title, self.after = _("Restored plugin"), kept["shown"]
 
     def apply(self) -> tuple[CMSPlugin, dict[str, Any]]:

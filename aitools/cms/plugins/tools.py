@@ -7,7 +7,7 @@ from cms.utils.permissions import has_plugin_permission
 from django.utils.translation import gettext_lazy as _
 
 from aitools import Change, ToolContext
-from aitools.cms.content import paging
+from aitools.cms.content import paging, rights
 from aitools.cms.content.documents import Document
 from aitools.cms.content.tools import (
     NAME,
@@ -31,8 +31,7 @@ _BLOCKS = 'A block is an address from get_resource_detail, such as "content:2".'
 
 class PluginTool(ContentTool):
     def has_permission(self, user: Any) -> bool:
-        permissions = ("cms.change_page", "djangocms_alias.change_aliascontent")
-        return user.is_staff and any(map(user.has_perm, permissions))
+        return rights.may_edit_some(user)
 
 
 class GetPluginTypes(PluginTool, ReadTool):
@@ -96,7 +95,7 @@ class PluginWrite(PluginTool, WriteTool):
             block = write_step(step, opened_draft=opened)
             draft, opened = draft.reload(), False
         outcome = {"block": block, "note": step.note, "edit_url": draft.url}
-        return draft.summary() | {key: value for key, value in outcome.items() if value}
+        return draft.summary() | paging.filled(outcome)
 
 
 class AddPlugin(PluginWrite):

@@ -5,12 +5,11 @@ from typing import Any
 from cms.models import CMSPlugin
 from django.utils.translation import gettext as _
 from django.utils.translation import override
-from djangocms_versioning.constants import DRAFT
 
 from aitools import Change, Conflict, Denied, ToolContext, ToolError
-from aitools.cms.content import history
+from aitools.cms.content import history, rights
 from aitools.cms.content.documents import Document
-from aitools.cms.content.edits import drop_idle_draft
+from aitools.cms.content.edits import finish_undo
 from aitools.cms.plugins import steps
 from aitools.cms.plugins.descriptions import describe
 from aitools.cms.plugins.places import Place, subtree
@@ -46,21 +45,12 @@ def undo_step(change: Change, context: ToolContext) -> None:
     except ToolError as error:
         raise Conflict(f"{draft.label}: {error}") from error
     _apply(step)
-    draft = draft.reload()
-    if kept["opened_draft"]:
-        draft = drop_idle_draft(draft, context)
-    # The step may have been published by hand, and then its undo needs publishing too.
-    publish = draft.publish_call if document.state != DRAFT else None
-    context.record(step.as_change(url=draft.url, publish=publish))
+    context.record(step.as_change(**finish_undo(change, document, context)))
 
 
 def _apply(step: steps.Step) -> tuple[CMSPlugin | None, dict[str, Any]]:
-    user = step.context.user
-    # Other apps, such as moderation, add their own conditions to these checks.
-    if not all(
-        each.has_change_permission(user) and each.check_source(user) for each in step.touched
-    ):
-        raise Denied(_("You may not change this content."))
+    for placeholder in step.touched:
+        rights.require_source(placeholder, step.context)
     applied = step.apply()
     history.log_version(step.document, step.context, step.title)
     return applied

@@ -4,22 +4,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_, or_
-from typing import Any
 
-from cms.models import CMSPlugin, PageContent
-from cms.plugin_pool import plugin_pool
+from cms.models import PageContent
 from django.contrib.contenttypes.models import ContentType
-from django.db.models import CharField, JSONField, Q, QuerySet, TextField
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from djangocms_text.models import AbstractText
 
-from aitools.cms.content import edits, markup
+from aitools import ToolContext, ToolError
+from aitools.cms.content import edits, links, markup
 from aitools.cms.content.documents import Document
-from aitools.cms.content.lookup import contains
+from aitools.cms.content.searching import contains, has_split_word, plugin_models, text_fields_of
 from aitools.cms.content.snapshots import plugin_fields
 from aitools.cms.content.texts import is_text
-from aitools.exceptions import ToolError
-from aitools.tools.context import ToolContext
 
 MAX_PLACES = 500
 
@@ -34,8 +31,12 @@ class Replacement:
         terms, case = (text, self.find, self.replace), self.ignore_case
         found = markup.find_text(*terms, is_html=is_html, ignore_case=case)
         if is_html:
-            found += markup.find_links(*terms, ignore_case=case)
+            found += links.find_links(*terms, ignore_case=case)
         return [match for match in found if markup.changes(text, match)]
+
+    def is_in(self, text: str, *, is_html: bool) -> bool:
+        found = self.matches(text, is_html=is_html)
+        return bool(found) or links.dials(text, self.find, self.replace)
 
     def might_be_in(self, fields: Iterable[str]) -> Q:
         """A filter that is cheap, and lets through more than really matches."""
@@ -43,8 +44,9 @@ class Replacement:
         conditions = []
         for name in fields:
             has_words = reduce(and_, (contains(name, word) for word in words), Q(pk__isnull=False))
-            # A soft hyphen hides a word from SQL.
-            conditions.append(has_words | contains(name, "\xad"))
+            conditions += [has_words, has_split_word(name)]
+            if links.phone_number(self.find):
+                conditions.append(contains(name, "tel:"))
         return reduce(or_, conditions)
 
 
@@ -87,7 +89,9 @@ class Survey:
         found: set[int] = set()
         if contents.model is PageContent:
             found |= self._matching(contents, "pk", edits.TEXT_FIELDS, is_html=False)
-        for model, fields in _searchable_plugins().items():
+        for model in plugin_models():
+            if not (fields := text_fields_of(model)):
+                continue
             plugins = model.objects.filter(
                 placeholder__content_type=ContentType.objects.get_for_model(contents.model),
                 placeholder__object_id__in=contents.values("pk"),
@@ -103,7 +107,7 @@ class Survey:
         return {
             pk
             for pk, *values in rows.values_list(key, *fields).iterator()
-            if any(self.replacement.matches(str(each), is_html=is_html) for each in values if each)
+            if any(self.replacement.is_in(str(each), is_html=is_html) for each in values if each)
         }
 
     def _examine(self, document: Document) -> None:
@@ -127,21 +131,8 @@ class Survey:
         for address, plugin in document.plugins.items():
             if is_text(plugin):
                 continue
-            searched = _text_fields(type(plugin))
+            searched = text_fields_of(type(plugin))
             for name, text in plugin_fields(plugin).items():
-                if name in searched and self.replacement.matches(text, is_html=False):
+                if name in searched and self.replacement.is_in(text, is_html=False):
                     names = {"field": name, "plugin": plugin.get_plugin_name(), "block": address}
                     yield _("It is in “%(field)s” of a %(plugin)s plugin (%(block)s).") % names
-
-
-def _searchable_plugins() -> dict[Any, list[str]]:
-    models = {plugin.model._meta.concrete_model for plugin in plugin_pool.registered_plugins}
-    return {model: fields for model in models if (fields := _text_fields(model))}
-
-
-def _text_fields(model: Any) -> list[str]:
-    if issubclass(model, AbstractText):
-        return ["body"]
-    inherited = {each.name for each in CMSPlugin._meta.fields}
-    fields = (f for f in model._meta.fields if isinstance(f, CharField | TextField | JSONField))
-    return [each.name for each in fields if each.name not in inherited and not each.choices]

@@ -4,13 +4,12 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from aitools import Change, ToolContext, ToolError
 from aitools.cms.content import lookup, markup, rights
 from aitools.cms.content.documents import Document
+from aitools.cms.content.paging import filled
 from aitools.cms.content.tools import NAME, STRING, DraftTool, schema
 from aitools.cms.replacing.survey import Hit, Replacement, Survey
-from aitools.exceptions import ToolError
-from aitools.tools.change import Change
-from aitools.tools.context import ToolContext
 
 _MAX_LISTED = 50
 # Each change on the card holds its whole text, so a long text full of matches gets one tick box.
@@ -41,8 +40,7 @@ class ReplaceText(DraftTool):
     done_label = gettext_lazy("Replaced the text")
 
     def has_permission(self, user: Any) -> bool:
-        permissions = ("cms.change_page", "djangocms_alias.change_aliascontent")
-        return super().has_permission(user) and any(map(user.has_perm, permissions))
+        return rights.may_edit_some(user)
 
     def publishes(self, document: Document, context: ToolContext) -> bool:
         # A page that is not live must not go live just because it holds the text.
@@ -71,7 +69,7 @@ class ReplaceText(DraftTool):
                 replaced += sum(len(matches) for __, matches in chosen)
         result = {"replaced": replaced, "changed": changed[:_MAX_LISTED], **_skipped(survey)}
         more = {"unticked": survey.places - replaced, "more_changed": len(changed[_MAX_LISTED:])}
-        return result | {name: number for name, number in more.items() if number}
+        return result | filled(more)
 
 
 def _survey(arguments: dict[str, Any], context: ToolContext) -> Survey:
@@ -114,4 +112,4 @@ def _skipped(survey: Survey) -> dict[str, Any]:
         survey.context.record_read(document.target)
     skipped = [{"in": document.label, "why": reason[:200]} for document, reason in listed]
     parts = {"skipped": skipped, "more_skipped": len(survey.skipped) - len(listed)}
-    return {name: value for name, value in parts.items() if value}
+    return filled(parts)

@@ -14,14 +14,12 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from aitools import Change, Denied, ToolContext, ToolError
 from aitools.cms.content import edits, history, lookup, rights, slugs, texts
-from aitools.cms.content.documents import Document, language_name
+from aitools.cms.content.documents import Document, language_name, main_slot
 from aitools.cms.content.paging import check_batch, naming_item
 from aitools.cms.content.removal import creation_undo_data
 from aitools.cms.content.tools import NAME, STRING, WriteTool, list_of, schema
-from aitools.exceptions import Denied, ToolError
-from aitools.tools.change import Change
-from aitools.tools.context import ToolContext
 
 
 @dataclass(eq=False)
@@ -199,7 +197,7 @@ def _plan_text(new: NewPage, content: str, context: ToolContext) -> None:
     slots = [slot for slot in declared if edits.takes_text(slot, sample)]
     if not slots:
         raise ToolError(_("That template has no slot for text. Give another template."))
-    new.slot = "content" if "content" in slots else slots[0]
+    new.slot = main_slot(slots)
     new.body = texts.clean_body(content)
     new.notes += filter(None, [texts.sanitiser_note(content, new.body)])
 

@@ -2,11 +2,11 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
+from aitools import ToolContext
 from aitools.cms.content.documents import Document
 from aitools.cms.content.edits import FIELDS
 from aitools.cms.content.lookup import find_page
 from aitools.cms.content.tools import NAME, STRING, EditTool, schema
-from aitools.tools.context import ToolContext
 
 
 class EditResource(EditTool):

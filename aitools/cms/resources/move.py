@@ -9,13 +9,11 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from aitools import Change, Conflict, Denied, ToolContext, ToolError
 from aitools.cms.content import history, rights, slugs
 from aitools.cms.content.documents import Document, current
 from aitools.cms.content.lookup import find_page, visible_pages
 from aitools.cms.content.tools import NAME, WriteTool, schema
-from aitools.exceptions import Conflict, Denied, ToolError
-from aitools.tools.change import Change
-from aitools.tools.context import ToolContext
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from aitools import ToolContext, ToolError
 from aitools.cms.content import lookup, paging
 from aitools.cms.content.documents import Document
 from aitools.cms.content.edits import FIELDS, TEXT_FIELDS
 from aitools.cms.content.outline import outline
+from aitools.cms.content.searching import containing
 from aitools.cms.content.tools import NAME, STRING, ReadTool, list_of, schema
-from aitools.exceptions import ToolError
-from aitools.tools.context import ToolContext
 
 EXCLUDE_OPTION = schema(
     exclude={
@@ -39,16 +39,24 @@ class GetResources(ReadTool):
     def run(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
         exclude = self.config["exclude"]
         language = lookup.get_language(arguments.get("language"), context)
-        contents = lookup.visible_pages(context, exclude).filter(language=language)
+        contents = lookup.visible_pages(context, exclude)
         if parent := arguments.get("parent"):
             contents = contents.filter(
                 page__parent=lookup.find_page(parent, context, None, exclude).owner
             )
         if query := arguments.get("query", "").strip():
-            contents = lookup.containing(contents, query, TEXT_FIELDS)
-        urls = PageUrl.objects.filter(page=OuterRef("page"), language=language)
-        contents = contents.annotate(live_path=Subquery(urls.values("path"))).order_by("page__path")
-        return paging.paged(contents, arguments, partial(self._describe, context))
+            contents = containing(contents, query, TEXT_FIELDS)
+        urls = PageUrl.objects.filter(page=OuterRef("page"), language=OuterRef("language"))
+        contents = contents.annotate(live_path=Subquery(urls.values("path")))
+        contents = contents.order_by("page__path", "language")
+        describe = partial(self._describe, context)
+        found = paging.paged(contents.filter(language=language), arguments, describe)
+        if found["results"] or arguments.get("language") or not query:
+            return found
+        # The words may be of another language than the one that the user is working in.
+        if arguments.get("offset") and contents.filter(language=language).exists():
+            return found
+        return paging.paged(contents.exclude(language=language), arguments, describe)
 
     def _describe(self, context: ToolContext, contents: list[PageContent]) -> list[dict[str, Any]]:
         rows = []
@@ -61,7 +69,7 @@ class GetResources(ReadTool):
                 "parent": content.page.parent_id,
                 "description": Truncator(content.meta_description or "").chars(160),
             }
-            rows.append(document.summary() | {key: each for key, each in details.items() if each})
+            rows.append(document.summary() | paging.filled(details))
         return rows
 
 
@@ -109,6 +117,7 @@ class GetResourceDetail(ReadTool):
 def _detail(document: Document) -> dict[str, Any]:
     content, page = document.content, document.owner
     languages = document.siblings().exclude(state="archived").values_list("language", flat=True)
+    preview_url = get_object_preview_url(content, document.language)
     details = {
         **{name: getattr(content, name) for name in FIELDS},
         "parent": page.parent_id,
@@ -116,11 +125,11 @@ def _detail(document: Document) -> dict[str, Any]:
         "languages": sorted(set(languages)),
         "url": _live_url(content, page.get_path(document.language, fallback=False)),
         "edit_url": document.url,
-        "preview_url": get_object_preview_url(content, document.language),
+        "preview_url": preview_url if preview_url != document.url else None,
         "locked_by": str(document.version.locked_by or ""),
         "slots": document.slots,
     }
-    return document.summary() | {key: value for key, value in details.items() if value}
+    return document.summary() | paging.filled(details)
 
 
 def _live_url(content: PageContent, path: str | None) -> str | None:

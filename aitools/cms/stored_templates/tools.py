@@ -26,13 +26,6 @@ from aitools.cms.stored_templates.trial import try_sources
 class TemplateWrite(TemplateTool, WriteTool):
     groups = ("Edit templates",)
 
-    def take_back(self, changes: list[Change], context: ToolContext) -> None:
-        raise NotImplementedError
-
-    def undo(self, changes: list[Change], context: ToolContext) -> None:
-        with history.assisting(context, clear_cache=self.config["clear_cache"]):
-            self.take_back(changes, context)
-
     def needs_approval(self, arguments: dict[str, Any], context: ToolContext) -> bool:
         # A template is code.
         return True

@@ -1,9 +1,10 @@
 """Each test warms the caches as an anonymous visitor, for whom alone the CMS keeps them."""
 
 import pytest
+from cms.api import add_plugin
 from django.core.cache import cache
 
-from tests.cms.site import visit
+from tests.cms.site import slot, visit
 
 WORDS = {"find": "old words", "replace": "new words"}
 PATH = "/en/about-us/"
@@ -76,11 +77,31 @@ def test_a_published_page_is_fresh_and_so_is_the_menu(build, about, call, set_co
     assert "Who we are" in visit("/en/contact/")
 
 
-@pytest.mark.parametrize("clear_cache", [True, False])
-def test_links_to_a_moved_page_are_fresh(clear_cache, build, about, call, set_config):
+@pytest.fixture(params=["text", "link plugin", "chunk"])
+def linked(request, build):
+    """A page below Team, and a warm page that links to it."""
     team = build.page("Team", in_navigation=False)
-    build.page("Links", f'<p><a data-cms-href="cms.page:{team.pk}" href="#">Team</a></p>')
-    assert 'href="/en/team/"' in visit("/en/links/")
+    target = f"cms.page:{build.page('Jobs', parent=team, in_navigation=False).pk}"
+    text = f'<p><a data-cms-href="{target}" href="#">Jobs</a></p>'
+    page = build.page("Links", *[text] * (request.param == "text"))
+    if request.param == "chunk":
+        build.place(build.chunk("Teaser", text), page)
+    elif request.param == "link plugin":
+        link = {"internal_link": target}
+        add_plugin(slot(page, "published"), "LinkPlugin", "en", name="Jobs", link=link)
+    assert 'href="/en/team/jobs/"' in visit("/en/links/")
+
+
+@pytest.mark.parametrize("clear_cache", [True, False])
+def test_links_are_fresh_after_a_move(clear_cache, linked, about, call, set_config):
     set_config("move_resource", clear_cache=clear_cache)
     call("move_resource", resource="Team", parent="About us")
-    assert ('href="/en/about-us/team/"' in visit("/en/links/")) is clear_cache
+    assert ('href="/en/about-us/team/jobs/"' in visit("/en/links/")) is clear_cache
+
+
+def test_links_are_fresh_after_a_new_slug_and_its_undo(linked, call, take_back):
+    call("edit_resource", resource="Team", slug="crew")
+    published = call("publish_resource", resources=["Team"])
+    assert 'href="/en/crew/jobs/"' in visit("/en/links/")
+    assert take_back(published) is None
+    assert 'href="/en/team/jobs/"' in visit("/en/links/")

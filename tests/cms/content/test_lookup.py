@@ -63,3 +63,42 @@ def test_odd_names_are_simply_not_found(text, about, read, call):
     assert "no page" in read(text)["error"]
     assert call("get_resources", query=text).result == {"results": []}
     assert call("get_chunks", query=text).result == {"results": []}
+
+
+def detail(call, name, **more):
+    return call("get_resource_detail", resources=[name], expect=None, **more).result
+
+
+@pytest.mark.parametrize("name", ["the About us page", "“About us”", "About us (English)"])
+def test_words_around_a_title_are_ignored(name, about, call):
+    assert detail(call, name)["results"][0]["id"] == about.pk
+
+
+def test_a_title_with_those_words_wins(build, call):
+    build.page("Landing")
+    page = build.page("The landing page", slug="other")
+    assert detail(call, "the landing page")["results"][0]["id"] == page.pk
+
+
+@pytest.mark.parametrize("name", ["home", "Homepage", "the home page"])
+def test_the_home_page_is_found_whatever_its_title(name, about, call):
+    about.set_as_homepage()
+    assert detail(call, name)["results"][0]["id"] == about.pk
+
+
+def test_a_typo_gets_the_nearest_title_first(build, about, call):
+    build.page("Abbey")
+    assert detail(call, "Abuot us")["similar"][0] == "About us"
+
+
+def test_a_chunk_is_found_as_a_page_names_it_and_is_no_page(build, about, call):
+    build.place(build.chunk("Hours", "Nine"), about)
+    name = detail(call, "About us")["results"][0]["blocks"][1]["fields"]["alias"]
+    call("edit_chunk", name=name, find="Nine", replace="Ten")
+    assert "is a chunk" in detail(call, "hours")["error"]
+
+
+@pytest.mark.parametrize("language", ["de", "DE", "de-AT", "German", "deutsch"])
+def test_a_language_is_given_by_code_or_name(language, build, about, call):
+    build.translation(about, "de", "Über uns")
+    assert detail(call, about.pk, language=language)["results"][0]["title"] == "Über uns"

@@ -66,13 +66,6 @@ def test_tags_in_either_term_are_markup(find, replace, expected):
     assert replaced("<p>a <b>big</b>&nbsp;cat</p>", find, replace, markup.find_markup) == expected
 
 
-def test_a_link_target_cannot_be_broken_out_of():
-    source = '<a title="old" href="/old?a&amp;b">old</a>'
-    expected = '<a title="old" href="/&quot;&gt;?a&amp;b">old</a>'
-    assert replaced(source, "old", '">', markup.find_links) == expected
-    assert not markup.find_links(source, "amp", "x")
-
-
 words = st.lists(st.sampled_from(["a", "bb", "cat", "&", "<", "ü", "12"]), min_size=1, max_size=5)
 
 

@@ -1,8 +1,9 @@
 import pytest
+from cms.api import add_plugin
 from cms.toolbar.utils import get_object_edit_url
 from cms.utils.placeholder import _clear_placeholder_conf_cache
 
-from tests.cms.site import bodies, states, texts, version, visit
+from tests.cms.site import bodies, slot, states, texts, version, visit
 
 EDIT = {"resource": "About us", "find": "12 people", "replace": "15 people"}
 
@@ -50,11 +51,56 @@ def test_fields_are_set_and_cleared(about, call):
     call("edit_resource", resource=about.pk, slug="us", **values)
     assert {name: getattr(version(about).content, name) for name in values} == values
     assert visit("/en/us/") == 404
-    call("edit_resource", resource=about.pk, menu_title="", title="")
+    call("edit_resource", resource=about.pk, menu_title="")
     call("edit_resource", resource=about.pk, find="D", replace="Described")
     content = version(about).content
     assert (content.title, content.menu_title, content.meta_description) == ("Us", "", "Described")
     assert states(about) == ["published", "draft"]
+
+
+def test_blank_arguments_beside_an_edit_clear_nothing(build, call):
+    page = build.page("About us", "<p>12 people</p>", meta_description="Kept")
+    blanks = dict.fromkeys(["title", "menu_title", "meta_description", "content"], "")
+    call("edit_resource", resource="About us", expect="failed", **blanks)
+    assert "meta_description stays" in call("edit_resource", **EDIT, **blanks).result["note"]
+    assert (bodies(page), version(page).content.meta_description) == (["<p>15 people</p>"], "Kept")
+
+
+@pytest.mark.parametrize(
+    ("target", "find", "replace", "expected"),
+    [
+        ("tel:+4930555100", "030 555 100", "030 555 200", "tel:+4930555200"),
+        ("mailto:a@example.com", "a@example.com", "b@example.com", "mailto:b@example.com"),
+        ("mailto:sales@example.com", "sales", "support", "mailto:sales@example.com"),
+        ("/prices/", "prices", "rates", "/prices/"),
+    ],
+)
+def test_a_link_follows_only_a_changed_number_or_address(
+    target, find, replace, expected, build, call
+):
+    page = build.page("Page", f'<p><a href="{target}">{find}</a></p>')
+    call("edit_resource", resource="Page", find=find, replace=replace)
+    assert bodies(page) == [f'<p><a href="{expected}">{replace}</a></p>']
+
+
+@pytest.mark.parametrize(
+    ("find", "hint"),
+    [
+        ("Saturday", "chunk “Hours”"),
+        ("Berlin", "chunk “Footer”"),
+        ("Personen", "language “de”"),
+        ("Our partner", "block content:3"),
+        ("Unused", "not there"),
+    ],
+)
+def test_a_text_that_is_somewhere_else_is_pointed_to(find, hint, build, about, call):
+    build.place(build.chunk("Hours", "<p>Saturday</p>"), about)
+    build.chunk("Footer", "<p>Berlin</p>", static_code="footer")
+    build.chunk("Other", "<p>Unused</p>")
+    build.translation(about, "de", "Über uns", "<p>12 Personen</p>")
+    add_plugin(slot(about, "published"), "LinkPlugin", "en", name="Our partner")
+    made = call("edit_resource", resource="About us", find=find, replace="x", expect="failed")
+    assert hint in made.result["error"]
 
 
 def test_blocks_are_replaced_and_added(build, call):

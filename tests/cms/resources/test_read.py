@@ -90,3 +90,10 @@ def test_a_long_page_is_read_in_parts_and_nothing_is_lost(build, call):
     result = call("get_resource_detail", resources=["Long"] * 4).result
     assert len(result["results"]) + len(result["ask_again_for"]) == 4
     call("get_resource_detail", resources=["Long"], part=99, expect="failed")
+
+
+def test_a_search_goes_on_to_the_other_languages_unless_one_is_given(build, about, call):
+    build.translation(about, "de", "Über uns", "<p>Stühle</p>")
+    [row] = call("get_resources", query="STÜHLE").result["results"]
+    assert (row["title"], row["url"]) == ("Über uns", "/de/uber-uns/")
+    assert call("get_resources", query="Stühle", language="en").result["results"] == []
