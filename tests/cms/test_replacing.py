@@ -2,8 +2,9 @@ import pytest
 from cms.api import add_plugin
 from djangocms_text.models import Text
 
-from aitools.calls.approval import Decision, decide_calls
+from aitools.calls.approval import Decision
 from aitools.cms.content.markup import readable
+from aitools.runs.lifecycle import decide_run
 from tests.cms.site import bodies, slot, states, version
 
 PHONE = {"find": "555-0100", "replace": "555-0199"}
@@ -82,7 +83,7 @@ def test_single_matches_can_be_unticked(build, editor, propose, approve):
     waiting = run.calls.get()
     keys = [change.key for change in waiting.get_preview()]
     decision = Decision(call_id=waiting.pk, approve=True, unticked=[keys[1], keys[3]])
-    decide_calls([decision], editor)
+    decide_run(run, user=editor, decisions=[decision])
     approve(run)
     assert (bodies(page), states(other)) == (["<p>dog, cat, dog</p>"], ["published"])
 

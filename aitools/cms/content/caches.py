@@ -11,6 +11,8 @@ from cms.cache.placeholder import clear_placeholder_cache
 from cms.models import Page, PageContent, Placeholder
 from django.contrib.sites.models import Site
 from django.db import transaction
+from django.db.models import TextField
+from django.db.models.functions import Cast
 from django.dispatch import receiver
 from djangocms_alias.models import Alias, AliasContent, AliasPlugin
 from djangocms_versioning.constants import OPERATION_PUBLISH
@@ -85,10 +87,9 @@ def _links() -> Iterator[tuple[int, int, str]]:
                 yield from rows.values_list(field.name, "placeholder", "language")
         for name in text_fields_of(model):
             rows = model.objects.filter(contains(name, "cms.page:"))
-            for value, placeholder_id, language in rows.values_list(
-                name, "placeholder", "language"
-            ):
-                for page_id in re.findall(r"cms\.page:([0-9]{1,9})", str(value)):
+            rows = rows.values_list(Cast(name, TextField()), "placeholder", "language")
+            for text, placeholder_id, language in rows:
+                for page_id in re.findall(r"cms\.page:([0-9]{1,9})", text):
                     yield int(page_id), placeholder_id, language
 
 

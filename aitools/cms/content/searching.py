@@ -1,5 +1,6 @@
 """Filters that find a text in the database, however it is stored."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -70,8 +71,10 @@ def text_fields_of(model: Any) -> list[str]:
 
 
 def _spellings(letter: str) -> str:
-    """Imported texts have “&ouml;”, and pasted ones an “o” with the dots as a second character."""
-    if letter.isascii() or ord(letter) not in codepoint2name:
+    """An “ö” is an entity in imported HTML, an escape in JSON, and two characters if pasted."""
+    if letter.isascii():
         return re.escape(letter)
-    entities = f"&{codepoint2name[ord(letter)]};|&#{ord(letter)};"
-    return f"(?:{letter}|{entities}|{unicodedata.normalize('NFD', letter)})"
+    forms = {letter, unicodedata.normalize("NFD", letter), json.dumps(letter).strip('"')}
+    if name := codepoint2name.get(ord(letter)):
+        forms |= {f"&{name};", f"&#{ord(letter)};"}
+    return f"(?:{'|'.join(map(re.escape, sorted(forms)))})"
