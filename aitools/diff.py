@@ -95,6 +95,9 @@ class _Reading(HTMLParser):
         self.tags.append((f"/{tag}", None))
         self._parts.append("\n" if tag in _BLOCKS else "")
 
+    def handle_comment(self, data: str) -> None:
+        self.tags.append(("!--", data))
+
     def handle_data(self, data: str) -> None:
         self._parts.append(re.sub(r"[ \t\r\n]+", " ", data))
 

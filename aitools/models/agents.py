@@ -64,9 +64,15 @@ class Agent(models.Model):
 class AgentUserGrant(UserObjectPermissionBase):
     content_object = models.ForeignKey(Agent, on_delete=models.CASCADE)
 
+    class Meta(UserObjectPermissionBase.Meta):
+        default_permissions = ()
+
 
 class AgentGroupGrant(GroupObjectPermissionBase):
     content_object = models.ForeignKey(Agent, on_delete=models.CASCADE)
+
+    class Meta(GroupObjectPermissionBase.Meta):
+        default_permissions = ()
 
 
 class Attachment(models.Model):

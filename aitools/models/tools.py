@@ -73,9 +73,15 @@ class ToolUserGrant(UserObjectPermissionBase):
     # A real foreign key: a generic grant would outlive its row and pass to a reused id.
     content_object = models.ForeignKey(ToolRecord, on_delete=models.CASCADE)
 
+    class Meta(UserObjectPermissionBase.Meta):
+        default_permissions = ()
+
 
 class ToolGroupGrant(GroupObjectPermissionBase):
     content_object = models.ForeignKey(ToolRecord, on_delete=models.CASCADE)
+
+    class Meta(GroupObjectPermissionBase.Meta):
+        default_permissions = ()
 
 
 class ToolGroup(models.Model):

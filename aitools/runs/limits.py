@@ -24,13 +24,10 @@ def require_size(text: str) -> None:
 
 
 def require_pace(user: Any) -> None:
-    """Keep to the limits on messages a minute and on runs at once."""
-    config, now = get_settings(), timezone.now()
-    alive = now - timedelta(seconds=config.HEARTBEAT_TIMEOUT)
-    runs = Run.objects.filter(user=user)
-    recent = runs.filter(created_at__gt=now - MINUTE).order_by("-created_at")
-    allowed = config.MESSAGES_PER_MINUTE
-    for oldest in recent.values_list("created_at", flat=True)[max(allowed - 1, 0) :][:1]:
+    now, allowed = timezone.now(), get_settings().MESSAGES_PER_MINUTE
+    recent = Run.objects.filter(user=user, rehearsal=False, created_at__gt=now - MINUTE)
+    times = recent.order_by("-created_at").values_list("created_at", flat=True)
+    for oldest in times[allowed - 1 : allowed]:
         seconds = math.ceil((oldest + MINUTE - now).total_seconds())
         message = ngettext(
             "You have sent too many messages. Try again in %(seconds)d second.",
@@ -38,7 +35,12 @@ def require_pace(user: Any) -> None:
             seconds,
         )
         raise Refused(message % {"seconds": seconds})
-    working = runs.filter(status__in=Run.WORKING, heartbeat_at__gte=alive)
+
+
+def require_free_slot(user: Any) -> None:
+    config = get_settings()
+    alive = timezone.now() - timedelta(seconds=config.HEARTBEAT_TIMEOUT)
+    working = Run.objects.filter(user=user, status__in=Run.WORKING, heartbeat_at__gte=alive)
     if working.count() >= config.MAX_RUNS_PER_USER:
         raise Refused(_("Too many of your chats are at work. Wait for one to finish, or stop it."))
 

@@ -31,4 +31,4 @@ class Command(ApprovingCommand):
             call.refresh_from_db()
         self.stdout.write(printable(as_json(call.result)))
         if call.status != Call.Status.SUCCEEDED:
-            raise CommandError(f"The call ended as: {call.get_status_display()}.")
+            raise CommandError(printable(f"{call.get_status_display()}: {call.result['error']}"))

@@ -1,0 +1,55 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from aitools import Change
+from aitools.diff import changed_words, compare
+
+texts = st.lists(st.sampled_from(["a", "bb", "ü", " ", "\n", ".", "<", "12"]), max_size=80)
+
+
+def diff(before, after, **options):
+    return compare(Change(label="", before=before, after=after, **options))
+
+
+def joined(pieces, without):
+    return "".join(piece.text for piece in pieces if piece.kind != without)
+
+
+@given(texts.map("".join), texts.map("".join))
+def test_the_pieces_make_up_both_texts(before, after):
+    pieces = diff(before, after).pieces
+    assert (joined(pieces, "added"), joined(pieces, "removed")) == (before, after)
+    assert bool(changed_words(before, after)) == (before != after)
+
+
+def test_one_word_in_a_long_text_is_marked_and_the_rest_folded():
+    filler = "Some other words. " * 50
+    result = diff(f"<p>{filler}12&nbsp;people</p>", f"<p>{filler}15&nbsp;people</p>", format="html")
+    assert [piece.kind for piece in result.pieces] == ["folded", "same", "removed", "added", "same"]
+    assert [piece.text for piece in result.pieces[2:]] == ["12", "15", "\xa0people"]
+    assert not (result.markup_changed or result.large_deletion)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('<a href="/a">Shop</a>', '<a href="/b">Shop</a>'),
+        ('<a href="/a">Shop</a>', '<a href="/b">Store</a>'),
+        (None, '<a href="/b">Shop</a>'),
+        ("<p>Shop</p>", "<p>Shop<!-- hidden --></p>"),
+        ("<p>Shop</p>", "<p>Store<!-- hidden --></p>"),
+    ],
+)
+def test_a_change_of_markup_is_never_hidden(before, after):
+    assert diff(before, after, format="html").markup_changed
+
+
+def test_a_large_deletion_is_flagged():
+    assert diff("word " * 100, "word").large_deletion
+    assert not diff("word " * 100, "word " * 98).large_deletion
+
+
+def test_far_apart_edits_of_a_very_long_text_stay_small():
+    middle = " ".join(f"Sentence {number} ends here." for number in range(3000))
+    assert changed_words(f"Old. {middle} Old.", f"New. {middle} New.") == [("Old", "New")] * 2
