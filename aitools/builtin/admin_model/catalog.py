@@ -33,7 +33,18 @@ _SECRET_CLASS = re.compile("Password|Secret|Encrypted")
 
 def admins_by_model() -> dict[str, list[ModelAdmin]]:
     """The ModelAdmins of each model that can be picked, by its "app.model"."""
-    return _admins_behind(get_resolver())
+    return _pickable_behind(get_resolver())
+
+
+def admins_of(model: type[models.Model]) -> list[ModelAdmin]:
+    """The ModelAdmins of any model, in the order of the site's URLs."""
+    return _admins_behind(get_resolver()).get(model._meta.label_lower, [])
+
+
+@lru_cache(maxsize=1)
+def _pickable_behind(resolver: URLResolver) -> dict[str, list[ModelAdmin]]:
+    found = _admins_behind(resolver).items()
+    return {label: admins for label, admins in found if not _is_closed(admins[0].model)}
 
 
 @lru_cache(maxsize=1)
@@ -41,8 +52,7 @@ def _admins_behind(resolver: URLResolver) -> dict[str, list[ModelAdmin]]:
     # From the URLs, not from the registries: an admin site that nobody can open gives no rights.
     found: dict[str, list[ModelAdmin]] = {}
     for admin in dict.fromkeys(_walk(resolver)):
-        if not _is_closed(admin.model):
-            found.setdefault(admin.opts.label_lower, []).append(admin)
+        found.setdefault(admin.opts.label_lower, []).append(admin)
     return found
 
 
@@ -57,7 +67,7 @@ def _walk(resolver: URLResolver) -> Iterator[ModelAdmin]:
 def _is_closed(model: Any) -> bool:
     # With its ancestors, because a proxy or a child in another app shows the same rows.
     family = [model, *model._meta.all_parents]
-    return _is_secret(model._meta.pk) or any(
+    return is_secret(model._meta.pk) or any(
         member._meta.app_label in CLOSED_APPS or _CLOSED_MODEL.search(member._meta.label_lower)
         for member in family
     )
@@ -80,11 +90,11 @@ def pickable_fields(label: str) -> dict[str, Any]:
         # Every row is given with its id anyway.
         if not (field.auto_created or field.name == "id" or isinstance(field, models.BinaryField))
         and not (field.related_model and _is_closed(field.related_model))
-        and not (_is_secret(field) or any(_is_masked(admin, field) for admin in admins))
+        and not (is_secret(field) or any(_is_masked(admin, field) for admin in admins))
     }
 
 
-def _is_secret(field: Any) -> bool:
+def is_secret(field: Any) -> bool:
     return bool(_SECRET_NAME.search(field.name) or _SECRET_CLASS.search(type(field).__name__))
 
 

@@ -1,15 +1,34 @@
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from aitools import Tool, ToolContext
+from aitools import Tool, ToolContext, ToolError
 from aitools.builtin.files.roots import Location, Root, root_problem
 from aitools.conf import get_settings
 
 READ_FILES = "aitools.read_files"
 WRITE_FILES = "aitools.write_files"
 PATH = {"type": "string", "description": "Relative to the root, such as notes/style.md"}
+
+logger = logging.getLogger("aitools")
+
+
+@contextmanager
+def storage_errors() -> Iterator[None]:
+    """Tell the model that the storage is slow, full or down. Each backend has its own errors."""
+    try:
+        yield
+    except ToolError:
+        raise
+    except Exception as error:
+        logger.exception("A file storage failed")
+        # Not the error's text, which may hold a path on the server or a signed address.
+        reason = getattr(error, "strerror", None) or type(error).__name__
+        raise ToolError(_("The storage failed: %s.") % reason) from error
 
 
 def takes(*required: str, **properties: dict[str, Any]) -> dict[str, Any]:

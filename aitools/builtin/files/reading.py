@@ -4,7 +4,7 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 
 from aitools import ToolContext, ToolError
-from aitools.builtin.files.base import PATH, READ_FILES, FileTool, takes
+from aitools.builtin.files.base import PATH, READ_FILES, FileTool, storage_errors, takes
 from aitools.builtin.files.roots import MAX_FILE_SIZE, Location, as_text
 from aitools.builtin.paging import OFFSET, page
 
@@ -16,6 +16,7 @@ class ReadingTool(FileTool):
     permissions = [READ_FILES]
     groups = ["Read files", "Manage files"]
 
+    @storage_errors()
     def run(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
         location = self.locate(arguments.get("path", ""))
         context.record_read(location.target)

@@ -8,7 +8,14 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 
 from aitools import Change, Conflict, ToolContext, ToolError
-from aitools.builtin.files.base import PATH, READ_FILES, WRITE_FILES, FileTool, takes
+from aitools.builtin.files.base import (
+    PATH,
+    READ_FILES,
+    WRITE_FILES,
+    FileTool,
+    storage_errors,
+    takes,
+)
 from aitools.builtin.files.roots import MAX_FILE_SIZE, Location, Root, as_text
 
 
@@ -79,9 +86,11 @@ class WritingTool(FileTool):
         """What is written comes before what is removed, so that a crash loses nothing."""
         raise NotImplementedError
 
+    @storage_errors()
     def preview(self, arguments: dict[str, Any], context: ToolContext) -> list[Change]:
         return [edit.as_change(context) for edit in self.plan(arguments)]
 
+    @storage_errors()
     def run(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
         edits = self.plan(arguments)
         _apply(edits)
@@ -91,6 +100,7 @@ class WritingTool(FileTool):
             "deleted" if edit.after is None else "written": edit.location.path for edit in edits
         }
 
+    @storage_errors()
     def undo(self, changes: list[Change], context: ToolContext) -> None:
         edits = [Edit.taking_back(change) for change in reversed(changes)]
         _apply(edits)

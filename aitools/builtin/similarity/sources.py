@@ -8,16 +8,14 @@ from typing import Any
 
 import nh3
 from django.apps import apps
-from django.contrib.admin import ModelAdmin
-from django.contrib.admin.sites import all_sites
-from django.contrib.admin.utils import quote
 from django.core.exceptions import FieldDoesNotExist
 from django.db.models import Model, QuerySet
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import Signal
-from django.urls import NoReverseMatch, reverse
 
 from aitools import ToolContext
+from aitools.builtin.admin_model.catalog import admins_of, is_secret
+from aitools.builtin.admin_model.rows import AdminRows
 from aitools.conf import get_settings
 from aitools.tools.change import reference_to
 
@@ -88,15 +86,13 @@ class ModelSource(Source):
             raise ValueError("Give a list of field names.")
         for name in fields:
             field = self.model._meta.get_field(name)
-            if field.is_relation or "password" in name.lower():
-                raise ValueError(f"{name} is a relation or a password.")
+            if field.is_relation or is_secret(field):
+                raise ValueError(f"{name} is a relation, a password or another secret.")
 
     def read(self, keys: Collection[str]) -> Iterator[Entry]:
         for row in self.model._base_manager.filter(pk__in=keys):
-            values = (getattr(row, name) for name in self.fields)
-            text = "\n".join(plain_text(value) for value in values if value is not None)
-            # Not str(row), which may hold a field that settings do not name.
-            yield Entry(key=str(row.pk), title=text.strip().partition("\n")[0], text=text)
+            text = self._text(row)
+            yield Entry(key=str(row.pk), title=_title(text), text=text)
 
     def watches(self) -> Iterator[Watch]:
         # A proxy or a child model sends the signals in its own name.
@@ -106,36 +102,46 @@ class ModelSource(Source):
                 yield signal, model, lambda instance, **kwargs: [instance.pk]
 
     def visible(self, context: ToolContext) -> QuerySet:
-        admin = self._admin(context)
-        return admin.get_queryset(context.request) if admin else self.model._base_manager.none()
+        rows = self._rows(context)
+        return rows.admin.get_queryset(rows.request) if rows else self.model._base_manager.none()
 
     def present(
         self, queryset: QuerySet, keys: Collection[str], context: ToolContext
     ) -> dict[tuple[str, str], Any]:
-        admin = self._admin(context)
+        rows = self._rows(context)
         return {
             (str(row.pk), ""): row
             for row in queryset.filter(pk__in=keys)
-            if admin and admin.has_view_or_change_permission(context.request, row)
+            # A passage can hold any of the fields, so the admin must show the user all of them.
+            if rows and rows.may_view(row) and rows.shown(row) == rows.picked
         }
 
     def describe(self, row: Any, context: ToolContext) -> dict[str, Any]:
-        admin: Any = self._admin(context)
-        view = f"{admin.admin_site.name}:{self.name.replace('.', '_')}_change"
-        try:
-            url = reverse(view, args=[quote(row.pk)])
-        except NoReverseMatch:
-            url = ""
-        details = {"type": self.name, "id": row.pk}
-        return {"title": str(row), "target": reference_to(row), "url": url, "details": details}
+        rows = self._rows(context)
+        return {
+            "title": _title(self._text(row)),
+            "target": reference_to(row),
+            "url": rows.url(row) if rows else "",
+            "details": {"type": self.name, "id": row.pk},
+        }
 
-    def _admin(self, context: ToolContext) -> ModelAdmin | None:
-        for site in sorted(all_sites, key=lambda each: each.name):
-            if site.is_registered(self.model) and site.has_permission(context.request):
-                admin = site.get_model_admin(self.model)
-                if admin.has_view_or_change_permission(context.request):
-                    return admin
+    def _text(self, row: Model) -> str:
+        values = (getattr(row, name) for name in self.fields)
+        return "\n".join(plain_text(value) for value in values if value is not None)
+
+    def _rows(self, context: ToolContext) -> AdminRows | None:
+        request = context.request
+        for admin in admins_of(self.model):
+            may_enter = admin.admin_site.has_permission(request)
+            if may_enter and admin.has_view_or_change_permission(request):
+                picked = {name: admin.opts.get_field(name) for name in self.fields}
+                return AdminRows(admin, request, picked)
         return None
+
+
+def _title(text: str) -> str:
+    """Not str(row), which may hold a field that settings do not name."""
+    return text.strip().partition("\n")[0]
 
 
 app_sources: list[Source] = []

@@ -3,6 +3,7 @@
 import asyncio
 import ipaddress
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 from django.utils.translation import gettext as _
@@ -15,6 +16,8 @@ _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _IPV6_UNICAST = ipaddress.ip_network("2000::/3")
 # Azure's platform service has a public number, but is only reachable from inside.
 _AZURE_PLATFORM = ipaddress.ip_address("168.63.129.16")
+# Not the event loop's own threads: it waits for those when it closes, whatever the time limit.
+_resolvers = ThreadPoolExecutor(16, "aitools-dns")
 
 
 def parse_url(text: str) -> httpx2.URL:
@@ -54,7 +57,8 @@ def is_public(address: str) -> bool:
 
 
 async def resolve(host: str) -> list[str]:
-    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    lookup = _resolvers.submit(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
+    found = await asyncio.wrap_future(lookup)
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 

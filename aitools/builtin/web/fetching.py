@@ -5,8 +5,9 @@ for each read lets a server drip bytes for ever.
 """
 
 import asyncio
+import codecs
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import httpx2
@@ -121,5 +122,13 @@ def text_of(response: httpx2.Response) -> str:
     """Raises ToolError for an image, a PDF and the like."""
     kind = media_type(response)
     if not kind or kind.startswith("text/") or kind.endswith(("json", "xml")):
-        return response.text
+        return _decoded(response.content, response.charset_encoding or "utf-8")
     raise ToolError(_("The answer is not text but %s.") % kind[:100])
+
+
+def _decoded(content: bytes, charset: str) -> str:
+    # A server may name any of Python's codecs. Some decode no text, and one takes quadratic time.
+    with suppress(LookupError, ValueError):
+        if codecs.lookup(charset).name != "punycode":
+            return content.decode(charset, "replace")
+    return content.decode(errors="replace")

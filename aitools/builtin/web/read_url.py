@@ -6,6 +6,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from aitools import Change, Tool, ToolContext, ToolError
+from aitools.builtin.paging import OFFSET, page
 from aitools.conf import get_settings
 from aitools.models import Message
 
@@ -27,11 +28,7 @@ class ReadUrl(Tool):
         "type": "object",
         "properties": {
             "url": {"type": "string", "maxLength": 2000, "description": "With https://"},
-            "offset": {
-                "type": "integer",
-                "minimum": 0,
-                "description": "The next_offset of the last result, to read on.",
-            },
+            "offset": OFFSET,
         },
         "required": ["url"],
     }
@@ -80,10 +77,8 @@ class ReadUrl(Tool):
         if not response.is_success:
             raise ToolError(gettext("The page answered with status %d.") % response.status_code)
         title, text = _main_text(response)
-        start = int(arguments.get("offset", 0))
-        end = start + get_settings().MAX_RESULT_SIZE // 2
-        result: dict[str, Any] = {"url": str(response.url), "title": title, "text": text[start:end]}
-        return {**result, "next_offset": end} if end < len(text) else result
+        part = page("text", text, arguments, get_settings().MAX_RESULT_SIZE // 2)
+        return {"url": str(response.url), "title": title, **part}
 
     def _trusts(self, url: "URL") -> bool:
         from aitools.builtin.web.addresses import is_listed
@@ -136,7 +131,10 @@ def _main_text(response: "Response") -> tuple[str, str]:
 
     if "html" not in media_type(response):
         return "", text_of(response)
-    tree = trafilatura.load_html(response.content)
+    # Given bytes, it reads the charset from the page or guesses it.
+    tree = trafilatura.load_html(
+        text_of(response) if response.charset_encoding else response.content
+    )
     title = "" if tree is None else " ".join(tree.findtext(".//title", "").split())[:300]
     text = trafilatura.extract(
         tree,

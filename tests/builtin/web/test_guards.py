@@ -1,9 +1,13 @@
 """Every test here uses the stubbed network."""
 
+import socket
+import threading
+
 import pytest
 
 from aitools import Denied, ToolError
-from aitools.builtin.web.addresses import parse_url
+from aitools.builtin.web import addresses
+from aitools.builtin.web.addresses import parse_url, resolve
 from aitools.builtin.web.fetching import fetch
 
 pytestmark = pytest.mark.usefixtures("net")
@@ -118,3 +122,19 @@ def test_a_write_is_never_sent_on(net):
     net.pages["api.example/"] = "-> https://other.example/"
     assert get("https://api.example/", method="POST", json={}).status_code == 302
     assert len(net.requests) == 1
+
+
+def test_a_resolver_that_hangs_does_not_hold_the_call(configure, monkeypatch):
+    released, answered = threading.Event(), []
+
+    def getaddrinfo(*arguments, **options):
+        answered.append(released.wait(60))
+        raise OSError
+
+    monkeypatch.setattr(addresses, "resolve", resolve)
+    monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
+    configure(TOOL_TIMEOUT=0.5)
+    with pytest.raises(ToolError, match="did not answer"):
+        get("https://slow.example/")
+    assert answered == []
+    released.set()

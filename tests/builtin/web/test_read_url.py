@@ -127,3 +127,25 @@ def test_a_trusted_host_cannot_redirect_data_elsewhere(net, user):
 def test_a_trusted_host_is_a_host():
     errors = config_errors(ReadUrl, {"trusted_hosts": ["https://docs.example/"]})
     assert "is not a host" in errors["trusted_hosts"]
+
+
+def test_a_text_full_of_escapes_is_not_cut(site, read, configure):
+    configure(MAX_RESULT_SIZE=1000)
+    url, text, offset = site.serve("/quotes", '"\x01' * 900, "text/plain"), "", 0
+    while offset is not None:
+        result = read(url, offset=offset).result
+        text, offset = text + result["text"], result.get("next_offset")
+    assert text == '"\x01' * 900
+
+
+@pytest.mark.parametrize("kind", ["text/html", "text/plain"])
+def test_the_charset_in_the_header_counts(site, read, kind):
+    page = "<html><body><p>Łódź żółć</p></body></html>".encode("iso-8859-2")
+    assert "Łódź żółć" in read(site.serve("/", page, f"{kind}; charset=iso-8859-2")).result["text"]
+
+
+@pytest.mark.parametrize("charset", ["nothing", "hex", "idna", "punycode"])
+def test_a_charset_that_is_none_is_taken_for_utf_8(site, read, charset):
+    assert (
+        read(site.serve("/", "Größe", f"text/plain; charset={charset}")).result["text"] == "Größe"
+    )
