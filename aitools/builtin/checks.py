@@ -18,7 +18,7 @@ def _warning(number: int, setting: str, problem: str, hint: str) -> checks.Warni
 
 @checks.register()
 def check_builtin_settings(**kwargs: Any) -> list[checks.CheckMessage]:
-    return [*_embeddings(), *_mcp(), *_file_roots()]
+    return [*_embeddings(), *_mcp(), *_file_roots(), *_secrets()]
 
 
 def _embeddings() -> Iterator[checks.Warning]:
@@ -39,3 +39,14 @@ def _file_roots() -> Iterator[checks.Warning]:
     for name, root in get_settings().FILE_ROOTS.items():
         if problem := root_problem(root):
             yield _warning(33, "FILE_ROOTS", f"“{name}”: {problem}", "See docs/files.md.")
+
+
+def _secrets() -> Iterator[checks.Warning]:
+    for name, secret in get_settings().SECRETS.items():
+        if not (
+            isinstance(secret, dict)
+            and isinstance(secret.get("VALUE"), str)
+            and isinstance(secret.get("HOSTS"), list | tuple)
+        ):
+            problem = f"“{name}” needs a VALUE as text, and a list of HOSTS."
+            yield _warning(34, "SECRETS", problem, "See docs/web.md.")

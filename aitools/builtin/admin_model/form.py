@@ -17,6 +17,7 @@ from aitools.builtin.admin_model.values import (
     MAX_LISTED_CHOICES,
     as_json,
     is_self_relation,
+    require_in_range,
     value_of,
 )
 
@@ -89,7 +90,9 @@ class RowForm:
         try:
             if isinstance(field, forms.MultiValueField):
                 model_field = self.form.instance._meta.get_field(name)
-                parts = field.widget.decompress(model_field.to_python(value or None))
+                value = model_field.to_python(value or None)
+                require_in_range(model_field, value)
+                parts = field.widget.decompress(value)
                 for suffix, part in zip(field.widget.widgets_names, parts, strict=False):
                     self.form.data[name + suffix] = part
                 return
@@ -98,6 +101,9 @@ class RowForm:
             elif isinstance(field, forms.ModelChoiceField) and value is not None:
                 value = self._choice(name, field, value)
             elif isinstance(field, forms.JSONField):
+                if value is None and not self.rows.picked[name].null:
+                    # The form would pass it, and the database refuse it.
+                    raise ValidationError(_("This field cannot be null."))
                 value = json.dumps(value)
         except ValidationError as error:
             raise ToolError(" ".join(error.messages), field=name) from error

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 
 from aitools import ToolContext, ToolError
 from aitools.builtin.admin_model.rows import AdminRows
-from aitools.builtin.admin_model.values import ID_TYPES
+from aitools.builtin.admin_model.values import ID_TYPES, require_in_range
 from aitools.conf import get_settings
 
 PAGE_SIZE = 20
@@ -153,6 +153,7 @@ def _comparable(field: Any, value: Any) -> tuple[str, Any]:
         value = parser.to_python(str(value))
     except ValidationError as error:
         raise ToolError(" ".join(error.messages), field=field.name) from error
+    require_in_range(field, value)
     if isinstance(value, datetime) and settings.USE_TZ and timezone.is_naive(value):
         value = timezone.make_aware(value)
     return path, value

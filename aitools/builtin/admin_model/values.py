@@ -1,7 +1,7 @@
 """A model field as JSON: its schema and its values."""
 
 import json
-from datetime import date, datetime, time, timedelta
+from datetime import MAXYEAR, MINYEAR, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -9,6 +9,9 @@ from django.db import models
 from django.utils import timezone
 from django.utils.duration import duration_string
 from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from aitools import ToolError
 
 MAX_LISTED_CHOICES = 50
 ID_TYPES = ["integer", "string"]
@@ -53,6 +56,13 @@ def as_json(value: Any) -> Any:
     if isinstance(value, dict | list):
         return json.loads(json.dumps(value, default=as_json))
     return str(value)
+
+
+def require_in_range(field: Any, value: Any) -> None:
+    """Refuse a value that parses, but overflows in a database or in another time zone."""
+    too_large = isinstance(value, int) and abs(value) >= 2**63
+    if too_large or (isinstance(value, datetime) and not MINYEAR < value.year < MAXYEAR):
+        raise ToolError(_("This value is out of range."), field=field.name)
 
 
 def value_of(field: Any, row: models.Model) -> Any:
