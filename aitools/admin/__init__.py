@@ -6,14 +6,17 @@ from aitools.admin.agents import AgentAdmin
 from aitools.admin.log.pages import CallAdmin
 from aitools.admin.memory import NoteAdmin
 from aitools.admin.quotas import QuotaAdmin
+from aitools.admin.tokens import AccessTokenAdmin
 from aitools.admin.tools import ToolGroupAdmin, ToolRecordAdmin
 from aitools.admin.usage.page import UsageAdmin
 from aitools.models import Agent, Call, Quota, Run, ToolGroup, ToolRecord
 from aitools.models.memory import Note
+from aitools.models.tokens import AccessToken
 
 
 def register(admin_site: AdminSite) -> None:
     """Put the app's pages on an admin site. The default site has them already."""
+    admin_site.register(AccessToken, AccessTokenAdmin)
     admin_site.register(Agent, AgentAdmin)
     admin_site.register(Call, CallAdmin)
     admin_site.register(Note, NoteAdmin)

@@ -1,0 +1,1 @@
+"""Serves an agent's tools to outside MCP clients."""
