@@ -22,6 +22,7 @@ class Toolset:
     def __init__(self, offers: list[Offer], provider: Provider) -> None:
         self.offers = {offer.record.name: offer for offer in offers}
         self._limit = provider.max_tools
+        self._provider_searches = provider.searches_tools
         self._found: dict[str, ToolDefinition] = {}
         searches = [offer for offer in offers if offer.record.tool_class == SEARCH_CLASS]
         tools = [offer for offer in offers if offer.record.tool_class != SEARCH_CLASS]
@@ -45,13 +46,17 @@ class Toolset:
 
     def load_found_in(self, history: list[HistoryMessage]) -> None:
         """Send from now on the deferred tools that these steps have found or called."""
-        if not self.deferred:
+        # A provider that searches has every definition already.
+        if self._provider_searches or not self.deferred:
             return
         deferred = {tool.name: tool for tool in self.deferred}
         for step in (message for message in history if isinstance(message, AssistantMessage)):
-            for name in (name for call in step.calls for name in self._names_in(call)):
-                if name in deferred:
-                    self._found[name] = deferred[name]
+            names = (name for call in step.calls for name in self._names_in(call))
+            found = {name: deferred[name] for name in names if name in deferred}
+            if len(self._listed) + len(self._found | found) > self._limit:
+                # Only the newest are sent, so one that is found again must count as new.
+                self._found = {n: tool for n, tool in self._found.items() if n not in found}
+            self._found |= found
 
     def _names_in(self, call: ToolCall) -> list[str]:
         offer = self.offers.get(call.name)
