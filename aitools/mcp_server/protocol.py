@@ -6,7 +6,6 @@ a stateless one of its own, which works under WSGI too and leaves nothing to sha
 
 import json
 from collections.abc import Callable, Mapping
-from importlib.metadata import version
 from typing import Any, TypeVar
 
 import httpx2
@@ -59,7 +58,6 @@ def _server(service: Service) -> Server:
     agent = service.token.agent
     return Server(
         "django-aitools",
-        version=version("django-aitools"),
         title=agent.name,
         instructions=agent.description or None,
         on_list_tools=list_tools,

@@ -11,7 +11,7 @@ from aitools.calls.access import Offer, offers
 from aitools.calls.arguments import parse_arguments, validate_arguments
 from aitools.calls.caller import Caller
 from aitools.exceptions import Refused, ToolError
-from aitools.models import Call
+from aitools.models import Call, Conversation
 from aitools.models.tokens import AccessToken
 from aitools.providers import ToolDefinition
 from aitools.runs.lifecycle import start_calls
@@ -89,9 +89,12 @@ class Service:
             site_id=self.caller.site_id,
             title=f"{self.token.name} (MCP): {name}",
         )
-        if call := run.calls.first():
-            return call
-        raise Refused(run.error)
+        if (call := run.calls.first()) is None:
+            raise Refused(run.error)
+        if call.status not in (*Call.OPEN, Call.Status.SUCCEEDED) and not call.changes:
+            # There is nothing to approve or undo. The log keeps the call.
+            Conversation.objects.filter(pk=run.conversation_id).delete()
+        return call
 
     def _find_call(self, arguments: dict[str, Any]) -> Call:
         if errors := field_errors(CALL_STATUS.parameters, arguments):

@@ -43,7 +43,8 @@ def serve(request: HttpRequest) -> HttpResponse:
     from aitools.mcp_server.protocol import exchange
 
     answer = exchange(token, site_id, request.headers, request.body)
-    return HttpResponse(answer.content, answer.headers.get("Content-Type"), answer.status_code)
+    content_type = answer.headers.get("Content-Type", "text/plain")
+    return HttpResponse(answer.content, content_type, answer.status_code)
 
 
 def _refusal(status: int, message: str) -> JsonResponse:

@@ -60,7 +60,7 @@ def as_json(value: Any) -> Any:
 
 def require_in_range(field: Any, value: Any) -> None:
     """Refuse a value that parses, but overflows in a database or in another time zone."""
-    too_large = isinstance(value, int) and abs(value) >= 2**63
+    too_large = field.is_relation and isinstance(value, int) and abs(value) >= 2**63
     if too_large or (isinstance(value, datetime) and not MINYEAR < value.year < MAXYEAR):
         raise ToolError(_("This value is out of range."), field=field.name)
 
