@@ -1,3 +1,4 @@
+import aitools.models.tokens
 import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
@@ -83,6 +84,26 @@ class Migration(migrations.Migration):
                 'verbose_name_plural': 'tools',
                 'ordering': ['name'],
                 'permissions': [('use_toolrecord', 'Can use restricted tool'), ('exempt_toolrecord', 'Can exempt tool from approval'), ('use_outside_tools', 'Can use tools that act in other systems'), ('read_files', 'Can read files through the assistant'), ('write_files', 'Can write files through the assistant')],
+            },
+        ),
+        migrations.CreateModel(
+            name='AccessToken',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(help_text='Where it is used. Approval requests show this.', max_length=60, verbose_name='name')),
+                ('digest', models.CharField(editable=False, max_length=64, unique=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='created')),
+                ('expires_at', models.DateTimeField(default=aitools.models.tokens.default_expiry, verbose_name='expires')),
+                ('revoked_at', models.DateTimeField(null=True, verbose_name='revoked')),
+                ('last_used_at', models.DateTimeField(null=True, verbose_name='last used')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL, verbose_name='user')),
+                ('agent', models.ForeignKey(help_text="The client gets this agent's tools, with your rights.", on_delete=django.db.models.deletion.CASCADE, related_name='+', to='aitools.agent', verbose_name='agent')),
+            ],
+            options={
+                'verbose_name': 'MCP token',
+                'verbose_name_plural': 'MCP tokens',
+                'ordering': ['-created_at'],
+                'default_permissions': ('add',),
             },
         ),
         migrations.CreateModel(
