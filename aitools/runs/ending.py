@@ -52,7 +52,11 @@ def reject_waiting_calls(run: Run) -> None:
 
 
 def give_up_started_calls(run: Run) -> None:
-    """For a run whose worker is gone. Such a call is never made again."""
-    message = _("It was cut off, so it may or may not have happened. Check before you repeat it.")
     for call in run.calls.filter(status=Call.Status.STARTED):
-        outcomes.end(call, Call.Status.UNKNOWN, message)
+        give_up(call)
+
+
+def give_up(call: Call) -> None:
+    """For a started call whose worker is gone. It is never made again."""
+    message = _("It was cut off, so it may or may not have happened. Check before you repeat it.")
+    outcomes.end(call, Call.Status.UNKNOWN, message)

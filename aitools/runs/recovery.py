@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from aitools.conf import get_settings
 from aitools.models import Call, Run
-from aitools.runs.ending import end_run, give_up_started_calls
+from aitools.runs.ending import end_run, give_up, give_up_started_calls
 from aitools.runs.runners import dispatch
 
 MAX_RECOVERIES = 4
@@ -22,6 +22,17 @@ def is_stale(run: Run) -> bool:
 
 def stale_runs() -> QuerySet[Run]:
     return Run.objects.filter(status__in=Run.WORKING, heartbeat_at__lt=_stale_before())
+
+
+def recover_all() -> int:
+    """For what no browser follows. Returns how many runs and calls it dealt with."""
+    runs = list(stale_runs())
+    for run in runs:
+        recover_run(run)
+    calls = list(_abandoned_calls())
+    for call in calls:
+        give_up(call)
+    return len(runs) + len(calls)
 
 
 def recover_run(run: Run) -> None:
@@ -42,10 +53,16 @@ def recover_run(run: Run) -> None:
     dispatch(run)
 
 
+def _abandoned_calls() -> QuerySet[Call]:
+    """Outside an open run there is no heartbeat, so only time tells that a call will never end."""
+    too_late = _too_late_before()
+    started = Call.objects.filter(status=Call.Status.STARTED, created_at__lt=too_late)
+    return started.exclude(run__status__in=Run.OPEN).exclude(run__heartbeat_at__gte=too_late)
+
+
 def _deserves_another_worker(run: Run) -> bool:
     # Nobody expects a write to happen long after their yes.
-    too_late = run.heartbeat_at < timezone.now() - timedelta(seconds=get_settings().RUN_TIMEOUT)
-    if too_late or run.recoveries >= MAX_RECOVERIES:
+    if run.heartbeat_at < _too_late_before() or run.recoveries >= MAX_RECOVERIES:
         return False
     return run.status == Run.Status.QUEUED or run.calls.filter(status=Call.Status.APPROVED).exists()
 
@@ -60,6 +77,10 @@ def _reason(run: Run) -> str:
     if run.status == Run.Status.QUEUED:
         return _("No worker took this up. Try again, or have an administrator check the runner.")
     return _("The server stopped while it was working on this. Nothing is repeated if you retry.")
+
+
+def _too_late_before() -> datetime:
+    return timezone.now() - timedelta(seconds=get_settings().RUN_TIMEOUT)
 
 
 def _stale_before() -> datetime:

@@ -1,0 +1,13 @@
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from aitools.runs.recovery import recover_all
+
+
+class Command(BaseCommand):
+    help = "Carries on or ends the runs and calls whose worker has died. Run it each minute."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if count := recover_all():
+            self.stdout.write(f"Runs and calls recovered: {count}")
