@@ -11,6 +11,7 @@ from django.conf import settings
 from django.core import checks
 from django.core.cache import caches
 from django.core.cache.backends.locmem import LocMemCache
+from django.db import connections
 from django.utils.translation import gettext as _
 
 from aitools.calls.access import setup_problem
@@ -52,6 +53,9 @@ class Flaw:
 
 def examine(*, round_trip: bool) -> dict[str, list[Finding]]:
     """The findings by topic. A round trip asks each model in use to call a tool, and a worker."""
+    if not _is_migrated():
+        missing = Finding("error", _("The assistant's tables are missing. Run manage.py migrate."))
+        return {_("Settings"): [*_guarded(_settings()), missing]}
     topics = {
         _("Settings"): _settings(),
         _("Models"): _models(round_trip),
@@ -59,7 +63,8 @@ def examine(*, round_trip: bool) -> dict[str, list[Finding]]:
         _("Cache"): _cache(),
         _("Tools"): _tools(),
     }
-    return {topic: list(_guarded(findings)) for topic, findings in topics.items()}
+    # Agents that share a provider share its fault, which is told once.
+    return {topic: list(dict.fromkeys(_guarded(found))) for topic, found in topics.items()}
 
 
 def record_tool(record: ToolRecord) -> Tool | None:
@@ -80,6 +85,10 @@ def record_flaw(record: ToolRecord) -> Flaw | None:
     if {record.name, record.tool_class} & set(get_settings().DISABLED_TOOLS):
         return Flaw(_("switched off"), _("It is in DISABLED_TOOLS, which wins over this record."))
     return None
+
+
+def _is_migrated() -> bool:
+    return Run._meta.db_table in connections[Run.objects.db].introspection.table_names()
 
 
 def _guarded(findings: Iterator[Finding]) -> Iterator[Finding]:

@@ -1,8 +1,8 @@
 """Times the log and the usage page at 10,000 calls, and again when the log has grown to 1,000,000.
 
 The log grows as a site's does, by getting longer: 1,000 calls and 250 runs a day. A week of usage
-therefore sums the same rows at both sizes. A time is the best wall time of a whole request,
-which other work on the machine disturbs least.
+therefore sums the same rows at both sizes. A request's time is this process's CPU time, plus what
+it waited for PostgreSQL. The best of several counts, as other work disturbs that least.
 """
 
 import argparse
@@ -83,8 +83,27 @@ def pages() -> dict[str, str]:
         "by date": f"{log}?since={day}&until={day}",
         "by user and agent": f"{log}?user_name=user7&agent_name=agent3",
         "by user, tool and outcome": f"{log}?user_name=user7&tool_name=tool7&status__exact=failed",
+        "by a pair that never occurs": f"{log}?user_name=user7&status__exact=conflict",
         "a week of usage": reverse("admin:aitools_run_changelist"),
     }
+
+
+def seconds_to_get(client: Any, address: str) -> float:
+    from django.db import connection
+
+    waits = []
+
+    def timed(execute: Any, *arguments: Any) -> Any:
+        wall, cpu = time.perf_counter(), time.process_time()
+        result = execute(*arguments)
+        waits.append(time.perf_counter() - wall - (time.process_time() - cpu))
+        return result
+
+    started = time.process_time()
+    with connection.execute_wrapper(timed):
+        assert client.get(address).status_code == 200
+    # SQLite works inside this process.
+    return time.process_time() - started + (0 if connection.vendor == "sqlite" else sum(waits))
 
 
 def measure(client: Any, repeats: int) -> dict[str, float]:
@@ -97,16 +116,14 @@ def measure(client: Any, repeats: int) -> dict[str, float]:
     times: dict[str, list[float]] = {name: [] for name in pages()}
     for _ in range(repeats):
         for name, address in pages().items():
-            started = time.perf_counter()
-            assert client.get(address).status_code == 200
-            times[name].append((time.perf_counter() - started) * 1000)
+            times[name].append(seconds_to_get(client, address) * 1000)
     return {name: min(values) for name, values in times.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="grow to 50,000 calls only")
-    size, repeats = (50_000, 3) if parser.parse_args().quick else (1_000_000, 15)
+    size, repeats = (50_000, 3) if parser.parse_args().quick else (1_000_000, 9)
     with django_site():
         from django.contrib.auth import get_user_model
         from django.db import connection

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from aitools.admin.agent_parts import AgentPart
 from aitools.admin.attachments import GroupInline, ToolInline
-from aitools.admin.display import badges
+from aitools.admin.display import badges, tool_badge
 from aitools.admin.examples import ExampleInline
 from aitools.admin.grants import GrantsMixin
 from aitools.admin.inspector import InspectorMixin
@@ -84,8 +84,7 @@ class AgentAdmin(AgentTransferMixin, InspectorMixin, GrantsMixin, SitesMixin):
 
     @admin.display(description=_("tools"))
     def attached(self, agent: Agent) -> str:
-        attachments = agent.attachments.all()
-        return badges(*((a, "notice" if a.group_id else "plain", True) for a in attachments))
+        return badges(*(_attachment_badge(attachment) for attachment in agent.attachments.all()))
 
     @admin.display(description=_("granted to"))
     def granted_to(self, agent: Any) -> str:
@@ -94,3 +93,7 @@ class AgentAdmin(AgentTransferMixin, InspectorMixin, GrantsMixin, SitesMixin):
             *((grant.user, "plain", True) for grant in agent.user_grants),
             (_("nobody yet"), "warning", not (agent.group_grants or agent.user_grants)),
         )
+
+
+def _attachment_badge(attachment: Attachment) -> tuple[Any, str, bool]:
+    return tool_badge(attachment.tool) if attachment.tool else (attachment.group, "notice", True)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from aitools.admin.agent_parts import AgentPart
 from aitools.admin.display import badges, description_of, labelled
+from aitools.admin.inherited import class_prompt, show_inherited
 from aitools.admin.schema_forms.fields import (
     ChoiceField,
     TextField,
@@ -21,7 +22,7 @@ from aitools.admin.schema_forms.fields import (
 from aitools.admin.schema_forms.nested import RowsField
 from aitools.admin.schema_forms.shapes import Schema, choices_of, paths_of, shape_of
 from aitools.calls.rules import rule_errors
-from aitools.doctor import record_tool
+from aitools.doctor import record_flaw, record_tool
 from aitools.models import Attachment, ToolRecord
 from aitools.tools.context import ToolContext
 
@@ -85,7 +86,9 @@ class AttachmentForm(forms.ModelForm):
         super().__init__(*args, **kwargs)
         if "rules" not in self.fields:
             return
-        arguments = self._arguments(self.instance.tool)
+        if record := self.instance.tool:
+            show_inherited(self.fields["prompt"], record.prompt or class_prompt(record, self.user))
+        arguments = self._arguments(record)
         self.initial["rules"] = [
             {
                 "argument": path,
@@ -173,8 +176,10 @@ class ToolInline(AgentPart, admin.StackedInline):
         """So that what is set in the folded part shows without opening it."""
         if (record := attachment.tool) is None:
             return ""
+        flaw = record_flaw(record)
         marks = badges(
             (_("disabled"), "warning", not record.enabled),
+            (flaw and flaw.label, "warning", flaw),
             (_("own prompt"), "notice", attachment.prompt),
             (_("argument rules"), "notice", attachment.rules),
             (_("always asks"), "notice", attachment.always_ask),

@@ -32,13 +32,24 @@ def badges(*candidates: tuple[Any, str, Any]) -> SafeString:
     return format_html_join(" ", "{}", shown)
 
 
+def tool_badge(record: ToolRecord) -> tuple[Any, str, bool]:
+    """For `badges`."""
+    if record.enabled:
+        return record, "plain", True
+    return _("%s (disabled)") % record, "warning", True
+
+
 def description_of(record: ToolRecord) -> Any:
     return record.description or getattr(record_tool(record), "description", "")
 
 
 def outcome_badge(call: Call) -> SafeString:
-    outcome = badge(call.get_status_display(), _TONES.get(call.status, "plain"))
-    return format_html("{} {}", outcome, badge(_("undone"))) if call.undone_by_id else outcome
+    return badges(
+        (call.get_status_display(), _TONES.get(call.status, "plain"), True),
+        (_("undone"), "plain", call.undone_by_id),
+        (call.get_source_display(), "notice", call.source == Call.Source.UNDO),
+        (_("no approval"), "warning", call.decision == Call.Decision.EXEMPT),
+    )
 
 
 def labelled(value: Any) -> SafeString:

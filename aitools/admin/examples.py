@@ -28,15 +28,6 @@ def argument_errors(
     return field_errors({"additionalProperties": False, **schema, "required": []}, arguments)
 
 
-def rename_in_examples(names: dict[str, str]) -> None:
-    """Examples know a tool by its name, so they must follow it from the old to the new."""
-    for example in Example.objects.all():
-        calls = [call | {"tool": names.get(call["tool"], call["tool"])} for call in example.calls]
-        if calls != example.calls:
-            example.calls = calls
-            example.save(update_fields=["calls"])
-
-
 class ExampleForm(forms.ModelForm):
     user: Any
     records: dict[str, ToolRecord]

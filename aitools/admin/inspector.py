@@ -17,9 +17,9 @@ from aitools.admin.pages import Link, PagesMixin
 from aitools.admin.request_parts import parts_of
 from aitools.admin.schema_forms.fields import ChoiceField
 from aitools.admin.sites import site_names
-from aitools.calls.access import may_chat, may_use_agent, survey
+from aitools.calls.access import SEARCH_CLASS, Verdict, may_chat, may_use_agent, survey
 from aitools.models import Agent
-from aitools.providers import ProviderError
+from aitools.providers import ProviderError, Request
 from aitools.runs.fitting import CHARACTERS_PER_TOKEN
 from aitools.runs.prompt import first_request
 from aitools.tools.context import ToolContext, default_site_id
@@ -72,26 +72,38 @@ class InspectorMixin(PagesMixin):
 
 def _answer(context: ToolContext) -> dict[str, Any]:
     verdicts = sorted(survey(context), key=lambda verdict: verdict.record.name)
+    try:
+        request = first_request(context)
+    except ProviderError as error:
+        sent: dict[str, Any] = {"provider_problem": error}
+    else:
+        sent = _sizes(request)
+        verdicts = [_as_sent(verdict, request) for verdict in verdicts]
     agent, refusals = context.agent, defaultdict(list)
     for verdict in verdicts:
         if not verdict.offer:
-            refusals[verdict.reason].append(verdict.record.name)
+            refusals[verdict.reason].append(verdict.record)
     return {
         "may_chat": may_chat(context.user),
         "may_use_agent": not agent or may_use_agent(context.user, agent, context.site_id),
         "offers": [verdict.offer for verdict in verdicts if verdict.offer],
-        "refused": sum(len(names) for names in refusals.values()),
+        "refused": sum(len(records) for records in refusals.values()),
         # The rare reasons first: they are the ones that someone came to find.
         "refusals": sorted(refusals.items(), key=lambda item: len(item[1])),
-        **_first_request(context),
+        **sent,
     }
 
 
-def _first_request(context: ToolContext) -> dict[str, Any]:
-    try:
-        request = first_request(context)
-    except ProviderError as error:
-        return {"provider_problem": error}
+def _as_sent(verdict: Verdict, request: Request) -> Verdict:
+    """The tool search is open to every chat, but is sent only where it has something to find."""
+    record = verdict.record
+    is_search = verdict.offer and record.tool_class == SEARCH_CLASS
+    if is_search and all(tool.name != record.name for tool in request.tools):
+        return Verdict(record, reason=str(_("There is no deferred tool for it to find.")))
+    return verdict
+
+
+def _sizes(request: Request) -> dict[str, Any]:
     parts = parts_of(request)
     size = sum(part.size for part in parts if not part.is_deferred)
     return {"parts": parts, "size": size, "tokens": size // CHARACTERS_PER_TOKEN}

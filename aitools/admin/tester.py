@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from aitools.admin.display import call_details, outcome_badge
 from aitools.admin.pages import Link, PagesMixin
 from aitools.admin.schema_forms.generator import SchemaForm
+from aitools.admin.schema_forms.shapes import Schema
 from aitools.calls import path
 from aitools.calls.access import authorize
 from aitools.calls.approval import Decision, decide_calls, reject
@@ -24,9 +25,20 @@ from aitools.exceptions import Denied
 from aitools.models import Call, ToolRecord
 from aitools.tools.schemas import field_errors
 
+# An empty field is left out, but deleting words takes an empty replacement.
+EMPTY_TEXT = "(empty)"
+
 
 class ArgumentsForm(SchemaForm):
     long_texts = True
+
+    def __init__(self, schema: Schema, data: Any, values: dict[str, Any]) -> None:
+        shown = {name: EMPTY_TEXT if value == "" else value for name, value in values.items()}
+        super().__init__(schema, data, shown, "argument")
+
+    def values(self) -> dict[str, Any]:
+        given = super().values()
+        return {name: "" if value == EMPTY_TEXT else value for name, value in given.items()}
 
     def clean(self) -> None:
         if not self.errors:
@@ -84,7 +96,7 @@ class TesterMixin(PagesMixin):
             context["refusal"] = denial
         else:
             data = request.POST if request.method == "POST" else None
-            form = ArgumentsForm(offer.parameters, data, call.arguments if call else {}, "argument")
+            form = ArgumentsForm(offer.parameters, data, call.arguments if call else {})
             if form.is_valid():
                 return redirect(f"{context['address']}{_start(record, form.values(), caller).pk}/")
             context |= {"form": form.fieldsets(_("Arguments")), "offer": offer}

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from aitools.admin.authority import tool_errors
 from aitools.admin.config_form import REFRESH, ConfigForm
+from aitools.admin.inherited import class_prompt, show_inherited
 from aitools.calls.config import config_errors
 from aitools.calls.sync import free_name
 
@@ -39,9 +40,10 @@ class ToolForm(forms.ModelForm):
             logger.exception("Could not read the configuration of %s", self.instance.tool_class)
 
     def _show_the_class_texts(self) -> None:
-        tool = self.tool_class(self.instance.config)
-        for name in self.fields.keys() & {"description", "prompt"}:
-            self.fields[name].widget.attrs["placeholder"] = getattr(tool, name)
+        if "prompt" in self.fields:
+            description = self.tool_class(self.instance.config).description
+            show_inherited(self.fields["description"], description)
+            show_inherited(self.fields["prompt"], class_prompt(self.instance, self.user))
 
     @cached_property
     def changed_data(self) -> list[str]:

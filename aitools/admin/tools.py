@@ -10,10 +10,10 @@ from django.utils.translation import ngettext
 from guardian.shortcuts import get_objects_for_user
 
 from aitools.admin.authority import may_delete_tool, tool_errors
-from aitools.admin.display import badge, badges, description_of, labelled
-from aitools.admin.examples import rename_in_examples
+from aitools.admin.display import badge, badges, description_of, labelled, tool_badge
 from aitools.admin.grants import GrantsMixin
 from aitools.admin.pages import TEXT_AREAS, PagesMixin
+from aitools.admin.renames import follow_renames
 from aitools.admin.sites import SitesMixin
 from aitools.admin.status import StatusMixin
 from aitools.admin.tester import TesterMixin
@@ -168,7 +168,7 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
         if not change or ("config" in form.changed_data and not form.config_form.stored):
             self._add_companions(request, obj)
         if change and "name" in form.changed_data:
-            rename_in_examples({form.initial["name"]: obj.name})
+            follow_renames({form.initial["name"]: obj.name})
 
     def _add_companions(self, request: HttpRequest, record: ToolRecord) -> None:
         tool = record_tool(record)
@@ -202,7 +202,7 @@ class ToolGroupAdmin(PagesMixin):
 
     @admin.display(description=_("tools"))
     def members(self, group: ToolGroup) -> Any:
-        return badges(*((record, "plain", True) for record in group.tools.all()))
+        return badges(*map(tool_badge, group.tools.all()))
 
 
 def _chosen_class(request: HttpRequest) -> str:

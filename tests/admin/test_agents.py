@@ -182,3 +182,11 @@ def test_rules_on_a_default_tool_come_with_a_warning(root, agent, greet):
     assert "without these limits" in text_of(root.get(url("agent_change", agent.pk)))
     ToolRecord.objects.update(is_default=False)
     assert "without these limits" not in text_of(root.get(url("agent_change", agent.pk)))
+
+
+def test_an_attached_tool_that_cannot_work_is_marked(root, agent, greet, shelf):
+    agent.tools.add(greet, shelf)
+    ToolRecord.objects.filter(pk=greet.pk).update(enabled=False)
+    ToolRecord.objects.filter(pk=shelf.pk).update(config={})
+    assert "greet (disabled)" in text_of(root.get(url("agent_changelist")))
+    assert "Reads a table. lacks configuration" in text_of(root.get(url("agent_change", agent.pk)))

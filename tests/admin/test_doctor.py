@@ -53,6 +53,11 @@ def test_a_missing_provider_is_an_error_also_for_an_agent(model):
     assert not model.requests
 
 
+def test_a_fault_that_agents_share_is_told_once():
+    Agent.objects.create(name="Helper", temperature=0.5)
+    assert report("--offline", fails=True).count("There is no model provider") == 1
+
+
 def test_what_leaves_chat_working_is_a_warning(model, shelf, configure):
     configure(ENABLED=False)
     ToolRecord.objects.create(name="unset", tool_class="shelf", enabled=True)

@@ -48,15 +48,22 @@ def test_it_shows_what_the_model_is_really_sent(root, editor, agent, model):
 
 def test_each_tool_is_offered_or_has_its_reason(root, editor, agent, model):
     page = html_of(inspect(root, editor, agent))
-    offered = page.xpath("//table[contains(@class, 'verdicts')]//th/text()")
+    offered = page.xpath("//table[contains(@class, 'verdicts')]//th/a/text()")
     reasons = {
         name: row.findtext("th")
         for row in page.xpath("//table[contains(@class, 'refusals')]//tr")
-        for name in row.xpath("td/span/text()")
+        for name in row.xpath("td/span/a/text()")
     }
     assert offered == ["greet"]
     assert reasons["rename_group"] == "The user lacks the permission auth.change_group."
     assert {*offered, *reasons} == set(ToolRecord.objects.values_list("name", flat=True))
+
+
+def test_the_tool_search_counts_as_offered_only_where_it_is_sent(root, editor, agent, model):
+    ToolRecord.objects.filter(name="search_tools").update(enabled=True)
+    assert "no deferred tool for it to find" in text_of(inspect(root, editor, agent))
+    ToolRecord.objects.filter(name="greet").update(deferred=True)
+    assert "Offered 2" in text_of(inspect(root, editor, agent))
 
 
 def test_it_says_what_keeps_a_user_from_chatting_at_all(root, make_user, agent):

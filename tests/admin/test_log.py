@@ -140,6 +140,8 @@ def test_undo_takes_the_change_back_once(root, rename):
     assert b"was undone" in root.post(url("call_undo", rename.pk), follow=True).content
     assert Group.objects.get().name == "Night shift"
     assert "Undo this call" not in text_of(root.get(page))
+    outcomes = html_of(root.get(url(LIST))).find_class("field-outcome")
+    assert [cell.text_content() for cell in outcomes] == ["succeeded undo", "succeeded undone"]
     assert b"was undone." not in root.post(url("call_undo", rename.pk), follow=True).content
 
 

@@ -63,3 +63,9 @@ def test_it_needs_the_tools_own_permissions_too(client, log_in, rename_group, gr
     log_in("aitools.change_toolrecord")
     assert "lacks the permission auth.change_group" in text_of(client.post(page, RENAME))
     assert not Call.objects.exists()
+
+
+def test_an_empty_text_can_be_given(root, greet):
+    page = submit(root, url("toolrecord_try", greet.pk), {"argument-name": "(empty)"}).url
+    assert Call.objects.get().arguments == {"name": ""}
+    assert form_data(root.get(page))["argument-name"] == ["(empty)"]

@@ -227,11 +227,13 @@ def test_a_class_that_raises_leaves_its_record_editable(root, greet, monkeypatch
     assert not greet.enabled
 
 
-def test_a_rename_reaches_the_examples(root, greet):
+def test_a_rename_reaches_examples_and_test_prompts(root, greet):
     calls = [{"tool": name, "arguments": {}, "result": "greet"} for name in ("greet", "greeter")]
     example = Example.objects.create(agent=Agent.objects.create(name="A"), calls=calls)
+    example.agent.tests.create(expected_calls=[{"tool": "greet", "arguments": {}}])
     change(root, greet, {"name": "welcome"})
     example.refresh_from_db()
+    assert example.agent.tests.get().expected_calls == [{"tool": "welcome", "arguments": {}}]
     assert [call["tool"] for call in example.calls] == ["welcome", "greeter"]
 
 

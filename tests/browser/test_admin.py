@@ -72,6 +72,16 @@ def test_options_follow_a_choice_and_keep_what_was_typed(admin_page, tools):
     }
 
 
+def test_the_prompt_of_the_class_can_be_taken_as_a_start(admin_page, tools):
+    page = admin_page
+    page.goto(url("toolrecord_change", tools["greet"].pk))
+    page.locator(".field-prompt").get_by_role("button", name="Edit this text").click()
+    page.keyboard.type(" Be brief.")
+    save(page)
+    record = ToolRecord.objects.get(name="greet")
+    assert (record.prompt, record.description) == ("Greet someone. Be brief.", "")
+
+
 def test_rows_inside_a_new_inline_are_added_and_removed(admin_page, tools):
     page = admin_page
     page.goto(url("agent_add"))

@@ -21,10 +21,10 @@ OURS = ("DJANGO_", "OPENAI_", "AITOOLS_", "PYTHONPATH", "VIRTUAL_ENV", "GIT_")
 pytestmark = pytest.mark.timeout(900)
 
 
-def run(*command, cwd):
+def run(*command, cwd, status=0):
     environment = {name: value for name, value in os.environ.items() if not name.startswith(OURS)}
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, f"{command}\n{done.stdout[-4000:]}\n{done.stderr[-8000:]}"
+    assert done.returncode == status, f"{command}\n{done.stdout[-4000:]}\n{done.stderr[-8000:]}"
     return done.stdout + done.stderr
 
 
@@ -40,11 +40,11 @@ class Project:
         with (folder / "mysite" / "settings.py").open("a") as settings:
             settings.write((folder / "settings.txt").read_text())
 
-    def python(self, *arguments):
-        return run(self.folder / "env" / "bin" / "python", *arguments, cwd=self.folder)
+    def python(self, *arguments, status=0):
+        return run(self.folder / "env/bin/python", *arguments, cwd=self.folder, status=status)
 
-    def manage(self, *arguments):
-        return self.python("manage.py", *arguments)
+    def manage(self, *arguments, status=0):
+        return self.python("manage.py", *arguments, status=status)
 
     def installed_files(self):
         (package,) = self.folder.glob("env/lib/*/site-packages/aitools")
@@ -97,6 +97,7 @@ def test_the_wheel_in_a_project_with_only_the_admin(wheel, tmp_path):
     project.manage("aitools_starttool", "shop", "count_words")
     assert "Ran 2 tests" in project.manage("test", "shop")
 
+    assert "Run manage.py migrate." in project.manage("aitools_doctor", "--offline", status=1)
     project.manage("migrate")
     assert "The job is done." in project.manage("shell", "-c", "import job")
 

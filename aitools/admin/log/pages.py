@@ -1,9 +1,9 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.views.main import PAGE_VAR, ChangeList
 from django.core.exceptions import PermissionDenied
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.db.models.fields.json import KT
 from django.db.transaction import non_atomic_requests
@@ -32,29 +32,39 @@ from aitools.calls.visibility import may_see_call
 from aitools.models import Call
 from aitools.text import storable
 
+MAX_PAGE = 1_000_000
+
 
 class LogList(ChangeList):
+    """Knows no total, only whether there is an older page: counting would read the whole log."""
+
+    full_result_count = None
+    show_admin_actions = show_full_result_count = can_show_all = multi_page = False
+
     def get_results(self, request: HttpRequest) -> None:
-        super().get_results(request)
-        # A single row can hold megabytes that the list does not show.
-        self.result_list = self.result_list.defer(
-            "arguments", "preview", "changes", "result_json", "targets"
-        ).annotate(first_label=KT("changes__0__label"), second_label=KT("changes__1__label"))
-        has_older = self.page_num < self.paginator.num_pages
-        self.older_url = has_older and self.get_query_string({PAGE_VAR: self.page_num + 1})
-        self.newer_url = self.page_num > 1 and self.get_query_string({PAGE_VAR: self.page_num - 1})
+        page, size = self.page_num, self.list_per_page
+        if not 1 <= page <= MAX_PAGE:
+            raise IncorrectLookupParameters
+        ids = list(self.queryset.values_list("pk", flat=True)[(page - 1) * size : page * size + 1])
+        self.result_count = len(ids)
+        self.result_list = (
+            self.root_queryset.filter(pk__in=ids[:size])
+            # A single row can hold megabytes that the list does not show.
+            .defer("arguments", "preview", "changes", "result_json", "targets")
+            .annotate(first_label=KT("changes__0__label"), second_label=KT("changes__1__label"))
+        )
+        self.older_url = len(ids) > size and self.get_query_string({PAGE_VAR: page + 1})
+        self.newer_url = page > 1 and self.get_query_string({PAGE_VAR: page - 1})
 
 
 class CallAdmin(LogExportMixin, PagesMixin):
     change_list_template = "admin/aitools/call/list.html"
     list_filter = [PeriodFilter, KindFilter, UserFilter, AgentFilter, ToolFilter, "status"]
     list_per_page = 50
-    list_max_show_all = 0
     ordering = ["-created_at", "-pk"]
     sortable_by = ()
     search_fields = ["tool_name"]
     show_facets = admin.ShowFacets.NEVER
-    show_full_result_count = False
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -72,14 +82,6 @@ class CallAdmin(LogExportMixin, PagesMixin):
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return LogList
-
-    def get_paginator(self, request: HttpRequest, queryset: Any, *args: Any, **kwargs: Any) -> Any:
-        """Counts only as far as it takes to know whether there is an older page."""
-        asked = request.GET.get(PAGE_VAR, "")
-        page = int(asked) if asked.isdecimal() and len(asked) < 9 else 1
-        paginator = Paginator(queryset, self.list_per_page)
-        paginator.count = queryset.values("pk")[: page * self.list_per_page + 1].count()
-        return paginator
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Call], search_term: str

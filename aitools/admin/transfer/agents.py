@@ -94,7 +94,7 @@ class AttachedGroups(Part):
 
 
 class Rows(Part):
-    """The agent's examples or starters, in their order."""
+    """The agent's examples, starters or test prompts, in their order."""
 
     def __init__(self, item: dict[str, Any]) -> None:
         super().__init__(Structure(_list_of(item)))
@@ -124,7 +124,23 @@ class Examples(Rows):
         super().write(record, value, job)
 
 
+class PromptTests(Rows):
+    def write(self, record: Agent, value: list[dict[str, Any]], job: RowImport) -> None:
+        def tools_in(tests: list[dict[str, Any]]) -> set[str]:
+            return {call["tool"] for test in tests for call in test.get("expected_calls", ())}
+
+        tools_named(tools_in(value) - tools_in(self.read(record, job.user)))
+        super().write(record, value, job)
+
+
 CALL = shape("tool", "arguments", "result", tool=TEXT, arguments=OBJECT, result={})
+PROMPT_TEST = shape(
+    "prompt",
+    prompt=TEXT,
+    expected_calls=_list_of(shape("tool", "arguments", tool=TEXT, arguments=OBJECT)),
+    expected_outcome=TEXT,
+    expected_text=TEXT,
+)
 
 
 class AgentResource(SetupResource):
@@ -145,6 +161,7 @@ class AgentResource(SetupResource):
         shape("question", "answer", question=TEXT, calls=_list_of(CALL), answer=TEXT)
     )
     starters = Rows(shape("title", "text", title=TEXT, text=TEXT))
+    tests = PromptTests(PROMPT_TEST)
     sites = Sites()
     grants = Grants("use_agent", "view_agent", "change_agent")
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from aitools.admin.authority import tool_errors
-from aitools.admin.examples import rename_in_examples
+from aitools.admin.renames import follow_renames
 from aitools.admin.transfer.access import Grants, Sites
 from aitools.admin.transfer.cells import Names, Structure, Switch, Text, Word, describe, quoted
 from aitools.admin.transfer.groups import add_group, authorize_change, drop_if_abandoned
@@ -101,7 +101,7 @@ class ToolResource(SetupResource):
 
     def after_import(self, dataset: Any, result: Any, **kwargs: Any) -> None:
         if self.renames and not result.has_validation_errors():
-            rename_in_examples(self.renames)
+            follow_renames(self.renames)
 
     def record_errors(self, record: ToolRecord, changed: set[str]) -> dict[str, str]:
         tool_class, is_new = record.get_class(), record.pk is None

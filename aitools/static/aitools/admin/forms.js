@@ -27,6 +27,19 @@
     }
   });
 
+  document.addEventListener("DOMContentLoaded", () => {
+    for (const area of document.querySelectorAll("textarea[data-adopt]")) {
+      const button = document.createElement("button");
+      Object.assign(button, { type: "button", className: "aitools-adopt" });
+      button.textContent = area.dataset.adopt;
+      button.addEventListener("click", () => {
+        area.value = area.placeholder;
+        area.focus();
+      });
+      area.after(button);
+    }
+  });
+
   // A config whose options depend on each other: the server says what they are now.
   const optionsOf = (section) => {
     const rows = section.querySelectorAll(":scope > fieldset > .form-row");

@@ -33,7 +33,7 @@ def chat(browser, agent, model):
     model.script(calls(("restock", {}), ("change_product", rename)), say("Restocked."))
     run, html = browser.send("Restock, and call the lamp a light.", agent=agent.pk)
     assert (run.status, Product.objects.get().stock) == ("waiting", 0), html
-    run, html = browser.approve(run)
+    run, html = browser.approve(run, html)
     assert run.status == "completed" and "Restocked." in html, html
     assert Product.objects.values_list("name", "stock").get() == ("Light", 10)
 

@@ -1,5 +1,6 @@
 """Uses the admin and the widget's views over HTTP, with the default runner's threads."""
 
+import re
 import time
 from contextlib import contextmanager
 
@@ -31,7 +32,7 @@ class Browser:
         self.site = site
         self.home = self.get("").text
 
-    def get(self, path, **query):
+    def get(self, path, /, **query):
         return self._checked(path, self.client.get(self.site + path, query))
 
     def post(self, path, **data):
@@ -48,8 +49,8 @@ class Browser:
         self.get("aitools-chat/")
         return self._follow(self.post("aitools-chat/send/", text=text, **more).json()["turn"])
 
-    def approve(self, run):
-        waiting = " ".join(str(call.pk) for call in run.calls.filter(status="waiting"))
+    def approve(self, run, html):
+        waiting = " ".join(re.findall(r'data-call="([^"]+)"', html))
         self.post(f"aitools-chat/turns/{run.pk}/decide/", verdict="approve", calls=waiting)
         return self._follow(run.pk)
 

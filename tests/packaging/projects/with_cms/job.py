@@ -44,7 +44,7 @@ with scripted_model() as model:
     assert "<del" in html and "<ins" in html
     assert texts() == {"published": "<p>We are 12 people.</p>"}
 
-    run, html = browser.approve(run)
+    run, html = browser.approve(run, html)
     assert run.status == "completed" and "The draft now says 15." in html, html
 
 assert texts() == {"published": "<p>We are 12 people.</p>", "draft": "<p>We are 15 people.</p>"}
