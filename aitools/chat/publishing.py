@@ -43,7 +43,8 @@ class Drafts:
         if key not in self._tools:
             names = ToolRecord.objects.filter(tool_class=tool_class).values_list("name", flat=True)
             context = ToolContext(user=self.user, agent=call.agent, site_id=call.site_id)
-            self._tools[key] = next((o.record.name for o in offers(context, set(names))), "")
+            records = (offer.record for offer in offers(context, set(names)))
+            self._tools[key] = next((r.name for r in records if r.tool_class == tool_class), "")
         return self._tools[key]
 
 
