@@ -77,6 +77,10 @@ class Review:
             for proposal in self.proposals
         )
 
+    @property
+    def has_ticks(self) -> bool:
+        return any(change.key for p in self.proposals for change, _diff in p.changes)
+
     @cached_property
     def live(self) -> bool | None:
         """Where all of it goes. None if that differs, and then each change says it for itself."""

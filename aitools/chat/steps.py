@@ -12,8 +12,12 @@ from aitools.models import Call, Message
 from aitools.tools.registry import get_registry
 
 PLAN_TOOL = "update_plan"
+SUBJECT_LENGTH = 100
 
 _ICONS = {
+    Call.Status.APPROVED: "pending",
+    Call.Status.STARTED: "",
+    Call.Status.DELEGATED: "pending",
     Call.Status.SUCCEEDED: "check",
     Call.Status.REJECTED: "skipped",
     Call.Status.CANCELLED: "skipped",
@@ -39,25 +43,35 @@ class ToolLine:
     @property
     def icon(self) -> str:
         """Empty while the call is at work."""
-        if self.call.status == Call.Status.DELEGATED:
-            return "pending"
-        return "" if self.call.status in Call.OPEN else _ICONS.get(self.call.status, "alert")
+        return _ICONS.get(self.call.status, "alert")
 
     @property
     def label(self) -> str:
         if self.call.status == Call.Status.SUCCEEDED:
             return done_label(self.call)
-        if self.call.status in Call.OPEN:
+        if self.call.status in (Call.Status.STARTED, Call.Status.DELEGATED):
             return f"{task_label(self.call)}…"
         return f"{task_label(self.call)} · {capfirst(self.call.get_status_display())}"
 
     @property
+    def subject(self) -> str:
+        """What tells it from other calls of its tool: what it changes, or its first argument."""
+        if changes := self.call.changes or self.call.preview:
+            return changes[0]["label"] if len({c["target"] for c in changes}) == 1 else ""
+        schema = getattr(get_registry().classes.get(self.call.tool_class), "parameters", None)
+        names = schema.get("properties", {}) if isinstance(schema, dict) else {}
+        value = self.call.arguments.get(next(iter(names), ""))
+        texts = value if isinstance(value, list) else [value]
+        return ", ".join(text for text in texts if isinstance(text, str))[:SUBJECT_LENGTH]
+
+    @property
     def problem(self) -> str:
-        """Why an approved write did not happen. The model's own mistakes stay folded."""
-        went_wrong = self.call.status not in (*Call.OPEN, *_ICONS)
-        if went_wrong and self.call.decision == Call.Decision.APPROVED:
-            return (self.call.result or {}).get("error", "")
-        return ""
+        """Why it did not happen."""
+        return "" if self.call.status in _ICONS else (self.call.result or {}).get("error", "")
+
+    @property
+    def was_approved(self) -> bool:
+        return self.call.decision == Call.Decision.APPROVED
 
 
 def task_label(call: Call) -> str:

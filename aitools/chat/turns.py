@@ -39,6 +39,10 @@ class Turn:
     def is_from_outside(self) -> bool:
         return self.run.source == Call.Source.MCP
 
+    @property
+    def is_from_button(self) -> bool:
+        return not (self.run.uses_model or self.is_from_outside)
+
     @cached_property
     def question(self) -> Message | None:
         return next(iter(self._own(Message.Role.USER)), None) if self.run.uses_model else None

@@ -15,6 +15,7 @@ _MARKUP = {
     "removed": '<del data-name="{name}">{text}</del>',
     "folded": '<details><summary aria-label="{name}">…</summary><span>{text}</span></details>',
 }
+_PARAGRAPH_BREAK = '<span class="break">\n</span>'
 
 
 @register.simple_tag(takes_context=True)
@@ -36,9 +37,11 @@ def named(label: str) -> str:
 
 
 @register.simple_tag
-def marked(pieces: list[Piece]) -> str:
+def marked(pieces: list[Piece], format: str = "text") -> str:
     """The text of a diff. Most screen readers pass over <ins> and <del>, so each is named."""
     names = {"added": _("Added:"), "removed": _("Removed:"), "folded": _("Show unchanged text")}
-    return mark_safe(
-        "".join(format_html(_MARKUP[p.kind], text=p.text, name=names.get(p.kind)) for p in pieces)
+    html = "".join(
+        format_html(_MARKUP[p.kind], text=p.text, name=names.get(p.kind)) for p in pieces
     )
+    # In the readable text of HTML each line is a paragraph.
+    return mark_safe(html.replace("\n", _PARAGRAPH_BREAK) if format == "html" else html)

@@ -1,7 +1,7 @@
 // Requests to the chat's views.
 import { config } from "./dom.js";
 
-/** `kind` is "offline", "expired", "broken", "gone", or "refused" with the server's message. */
+/** `kind`: "offline", "expired", "large", "broken", "gone", or "refused" with the server's message. */
 export class Failure extends Error {
   constructor(kind, message) {
     super(message);
@@ -32,7 +32,8 @@ async function request(path, options) {
 }
 
 function kindOf(status) {
-  return { 403: "expired", 413: "large", 502: "offline", 503: "offline" }[status] ?? "broken";
+  if (status >= 502 && status <= 504) return "offline";
+  return { 403: "expired", 413: "large" }[status] ?? "broken";
 }
 
 export function get(path, query) {

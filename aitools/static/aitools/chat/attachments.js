@@ -31,6 +31,8 @@ export function addFiles(data) {
   for (const file of files.values()) data.append("files", file);
 }
 
+export const hasFiles = () => files.size > 0;
+
 export const forgetFiles = () => [...files.keys()].forEach(detach);
 
 export function startAttachments() {

@@ -1,6 +1,6 @@
 // The message box.
 import { handle } from "./actions.js";
-import { addFiles, forgetFiles } from "./attachments.js";
+import { addFiles, forgetFiles, hasFiles } from "./attachments.js";
 import { find } from "./dom.js";
 import { report } from "./notices.js";
 import { recall, remember, watch } from "./store.js";
@@ -29,7 +29,7 @@ export function insert(text) {
 async function send(form) {
   const box = find("#text");
   const text = box.value;
-  if (!text.trim() || form.classList.contains("working")) return;
+  if (!(text.trim() || hasFiles()) || form.classList.contains("working")) return;
   const data = new FormData(form);
   data.set("conversation", current.id);
   addWhereabouts(data);

@@ -12,10 +12,12 @@ export const isOpen = () => Boolean(find("dialog")?.open);
 
 function place() {
   const panel = find("dialog");
+  const focused = panel.open && root.activeElement;
   if (panel.open) panel.close();
   if (phone.matches) panel.showModal();
   // Unlike show(), this leaves the focus on the page.
   else panel.open = true;
+  if (focused || phone.matches) (focused || find("#scroller")).focus();
 }
 
 export function openPanel() {

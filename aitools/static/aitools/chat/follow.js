@@ -9,7 +9,7 @@ const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mil
 
 export const isWorking = (turn) => turn?.dataset.status === "working";
 
-/** Keep the turn's element up to date. Resolves to whether it was seen to its end or its card. */
+/** Keep the turn's element up to date. Resolves to whether it has stopped working, or is gone. */
 export async function follow(turn) {
   if (followed.has(turn)) return false;
   followed.add(turn);
@@ -27,7 +27,7 @@ export async function follow(turn) {
       // A long answer is drawn less often, as each drawing costs more.
       if (live) await pause(Math.max(news.pause, quiet > 100 ? 300 : 0, length / 40));
     } catch (failure) {
-      if (failure.kind === "gone") break;
+      if (failure.kind === "gone") return true;
       report(failure);
       await pause(2000);
     }

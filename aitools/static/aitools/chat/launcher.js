@@ -7,6 +7,10 @@ const page = document.documentElement;
 addEventListener("input", ({ target }) => {
   if (target.isContentEditable || target.form?.method === "post") page.dataset.aitoolsEdited = "";
 }, true);
+// Pickers and choosers change a form without an input event.
+addEventListener("click", ({ target }) => {
+  if (target.closest?.("form[method=post i] :is(a, button)")) page.dataset.aitoolsEdited = "";
+}, true);
 
 addEventListener("keydown", (event) => {
   if (event.key === "j" && (event.ctrlKey || event.metaKey) && !event.altKey) {

@@ -20,6 +20,12 @@ function isChanged(field) {
   if (field.type === "checkbox" || field.type === "radio") {
     return field.checked !== field.defaultChecked;
   }
+  if (field.options) {
+    const initial = [...field.options].filter((option) => option.defaultSelected);
+    if (!initial.length) return field.selectedIndex >= (field.multiple ? 0 : 1);
+    const chosen = field.selectedOptions;
+    return initial.length !== chosen.length || initial.some((option) => !option.selected);
+  }
   return "defaultValue" in field && field.value !== field.defaultValue;
 }
 
@@ -34,21 +40,26 @@ function holdsInput({ document }) {
   );
 }
 
+function wouldLose(view) {
+  if (view !== window) return holdsInput(view);
+  const isWriting = find("#text").value || find("#files").childElementCount;
+  return isWriting || "posted" in config || frontWindow() !== window || holdsInput(window);
+}
+
 let showFresh;
 
 /** Show the page as the turn left it, or offer that if something unsaved would be lost. */
 export async function refreshPage(turn) {
-  const view = frontWindow();
-  const { freshUrl } = await get("location/", { path: pathOf(view), turn });
-  if (!freshUrl) return;
-  // Not reload(), which would send a form again.
-  showFresh = () => view.location.replace(freshUrl);
-  const isWriting = find("#text").value || find("#files").childElementCount;
-  if (view === window && (isWriting || "posted" in config)) notice("stale");
-  else if (holdsInput(view)) notice("stale");
-  else {
-    if (view === window) sessionStorage.setItem("aitools:focus", "1");
-    showFresh();
+  for (const view of new Set([frontWindow(), window])) {
+    const { freshUrl } = await get("location/", { path: pathOf(view), turn });
+    if (!freshUrl) continue;
+    showFresh = () => {
+      if (view === window) sessionStorage.setItem("aitools:focus", "1");
+      // Not reload(), which would send a form again.
+      view.location.replace(freshUrl);
+    };
+    if (wouldLose(view)) notice("stale");
+    else showFresh();
   }
 }
 

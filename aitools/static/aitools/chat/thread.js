@@ -17,11 +17,15 @@ const knownWrites = new Map();
 let latestRequest = 0;
 let atEnd = true;
 
-export async function openConversation(id) {
+function select(id) {
   Object.assign(current, { id, first: "" });
-  remember("conversation", id);
   knownWrites.clear();
   atEnd = true;
+}
+
+export async function openConversation(id) {
+  select(id);
+  remember("conversation", id);
   await refresh();
   find("dialog").dispatchEvent(new Event("conversation"));
 }
@@ -37,7 +41,7 @@ export async function refresh() {
   draw(find("#thread"), html);
   settle();
   const turn = lastTurn();
-  if (isWorking(turn)) follow(turn).then((ended) => ended && finish(turn));
+  if (isWorking(turn)) follow(turn).then((ended) => ended && finish(turn)).catch(report);
 }
 
 function settle() {
@@ -46,25 +50,32 @@ function settle() {
   restoreTicks();
   for (const { dataset } of root.querySelectorAll(".turn")) {
     const known = knownWrites.get(dataset.turn) ?? dataset.writes;
-    // A page that is replaced in the middle of an answer would only have to be replaced again.
-    knownWrites.set(dataset.turn, working ? known : dataset.writes);
-    if (!working && known !== dataset.writes) refreshPage(dataset.turn).catch(report);
+    // A page that is replaced in the middle of a turn would only have to be replaced again.
+    const later = working || dataset.status === "waiting";
+    knownWrites.set(dataset.turn, later ? known : dataset.writes);
+    if (!later && known !== dataset.writes) refreshPage(dataset.turn).catch(report);
   }
 }
 
-function finish(turn) {
+async function finish(turn) {
+  if (isWorking(turn)) return refresh();
   settle();
+  readOut(turn);
+}
+
+function readOut(turn) {
   const said = [...turn.querySelectorAll("[data-say]")].slice(-2);
   announce(said.map((element) => element.textContent).join(" "));
 }
 
 /** Post to a view that changes the conversation, and show the outcome here and in other tabs. */
 export async function change(path, data, onAccepted) {
+  let turn, conversation;
   try {
-    const { conversation, turn } = await post(path, data);
+    ({ conversation, turn } = await post(path, data));
     onAccepted?.();
     if (conversation && conversation !== current.id) {
-      Object.assign(current, { id: conversation, first: "" });
+      select(conversation);
       remember("conversation", conversation);
     }
     if (turn) {
@@ -75,6 +86,9 @@ export async function change(path, data, onAccepted) {
     remember("changed", Date.now());
     await refresh().catch(report);
   }
+  // A quick turn has ended before anything follows it.
+  const shown = turn && find(`#turn-${turn}`);
+  if (shown && !isWorking(shown)) readOut(shown);
 }
 
 function keepAtEnd(scroller) {
@@ -101,10 +115,16 @@ function keepAtEnd(scroller) {
 export function startThread() {
   const scroller = find("#scroller");
   keepAtEnd(scroller);
-  watch("changed", () => find("dialog").open && refresh().catch(report));
+  const catchUp = () => find("dialog").open && refresh().catch(report);
+  watch("changed", catchUp);
+  watch("conversation", (id) => {
+    select(id ?? "");
+    catchUp();
+  });
   handle({
     stop: () => change(`turns/${lastTurn().dataset.turn}/stop/`),
-    post: (element) => change(element.dataset.to, element.elements && new FormData(element)),
+    post: ({ dataset }) => change(dataset.to),
+    undo: ({ dataset }) => change(dataset.to, undefined, () => announce(dataset.done)),
     async earlier(button) {
       const anchor = find(".turn");
       const before = anchor.offsetTop - scroller.scrollTop;

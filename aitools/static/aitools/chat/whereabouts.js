@@ -16,6 +16,8 @@ function setChip(name, text) {
 
 function selectedText({ document }) {
   const field = document.activeElement;
+  // Plugin dialogs and some rich-text editors are frames.
+  if (field?.contentDocument) return selectedText(field.contentWindow);
   return field?.matches("textarea, input[type=text]")
     ? field.value.slice(field.selectionStart, field.selectionEnd)
     : String(document.getSelection());
@@ -51,7 +53,11 @@ export function startWhereabouts() {
   setChip("selection", selectedText(frontWindow()).trim());
   const update = () => noteLocation().catch(report);
   // The sideframe loads and closes without a word to the page.
-  document.addEventListener("load", ({ target }) => target.contentWindow && update(), true);
+  document.addEventListener("load", ({ target }) => {
+    if (!target.contentDocument) return;
+    target.contentDocument.addEventListener("selectionchange", noteSelection);
+    update();
+  }, true);
   for (const type of ["focusin", "pointerenter"]) find("dialog").addEventListener(type, update);
   handle({ removeChip: (button) => setChip(button.value, "") });
 }
