@@ -1,4 +1,4 @@
-"""Tools over a shop's sign, which is a Brand's name."""
+"""Tools over a shop's signs, each of which is a Brand's name."""
 
 from aitools import Change, Conflict, Tool, ToolError
 from tests.testapp.models import Brand
@@ -8,6 +8,10 @@ TEXT = {"type": "string"}
 
 def sign():
     return Brand.objects.get().name
+
+
+def signs():
+    return list(Brand.objects.order_by("pk").values_list("name", flat=True))
 
 
 class ReadSign(Tool):
@@ -27,34 +31,58 @@ class PaintSign(Tool):
     permissions = ["testapp.change_brand"]
     parameters = {
         "type": "object",
-        "properties": {"find": TEXT, "replace": TEXT},
+        "properties": {"find": TEXT, "replace": {**TEXT, "maxLength": 20}},
         "required": ["find", "replace"],
     }
     cleared = []
 
     def preview(self, arguments, context):
-        brand = Brand.objects.get()
-        if arguments["find"] not in brand.name:
-            raise ToolError("That is not on the sign.", text=brand.name)
-        after = brand.name.replace(arguments["find"], arguments["replace"])
-        return Change(label="Sign", target=brand, before=brand.name, after=after)
+        find, replace = arguments["find"], arguments["replace"]
+        brands = [brand for brand in Brand.objects.order_by("pk") if find in brand.name]
+        if not brands:
+            raise ToolError("That is not on the sign.", text=signs()[0])
+        return [
+            Change(
+                label="Sign" if len(brands) == 1 else f"Sign {number}",
+                target=brand,
+                key=f"sign {brand.pk}",
+                before=brand.name,
+                after=brand.name.replace(find, replace),
+            )
+            for number, brand in enumerate(brands, 1)
+        ]
 
     def run(self, arguments, context):
-        change = self.preview(arguments, context)
-        Brand.objects.update(name=change.after)
-        if arguments["replace"] == "crash":
-            raise RuntimeError("the password is hunter2")
-        context.record(change)
+        for change in self.preview(arguments, context):
+            if context.is_selected(change.key):
+                Brand.objects.filter(name=change.before).update(name=change.after)
+                if arguments["replace"] == "crash":
+                    raise RuntimeError("the password is hunter2")
+                context.record(change)
         return {"text": change.after}
 
     def undo(self, changes, context):
-        [change] = changes
-        if not Brand.objects.filter(name=change.after).update(name=change.before):
-            raise Conflict("The sign has changed since.")
-        context.record(Change(label="Sign", before=change.after, after=change.before))
+        for change in changes:
+            if not Brand.objects.filter(name=change.after).update(name=change.before):
+                raise Conflict("The sign has changed since.")
+            context.record(Change(label=change.label, before=change.after, after=change.before))
 
     def clear_caches(self, changes):
-        self.cleared.append(sign())
+        self.cleared.append(signs()[0])
+
+
+class OrderPaint(Tool):
+    """It has no preview, no labels and no undo."""
+
+    name = "order_paint"
+    permissions = ["testapp.change_brand"]
+    parameters = {
+        "type": "object",
+        "properties": {"colour_name": TEXT, "express": {"type": "boolean"}},
+    }
+
+    def run(self, arguments, context):
+        return {"ordered": arguments}
 
 
 def paint(find, replace):

@@ -12,7 +12,6 @@ from playwright.sync_api import expect, sync_playwright
 from aitools.models import Run
 from aitools.runs.lifecycle import cancel_run
 from tests.browser.widget import Widget
-from tests.chat.signs import painter  # noqa: F401
 from tests.demo.site import example_site  # noqa: F401
 
 AXE = Path(__file__).resolve().parents[2] / "node_modules/axe-core/axe.min.js"

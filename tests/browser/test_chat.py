@@ -3,7 +3,6 @@
 import threading
 
 import pytest
-from django.contrib.auth.models import Group
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
@@ -12,6 +11,7 @@ from aitools.models import Conversation
 from aitools.testing import registered
 from aitools.testing.scripted_server import calls, fail, hold, say
 from tests.browser.widget import Widget
+from tests.testapp.models import Brand
 
 
 @pytest.fixture(autouse=True)
@@ -142,20 +142,20 @@ def test_files(widget, model):
 
 
 def test_the_object_and_the_selection_go_along_unless_removed(widget, page, model):
-    sign = Group.objects.create(name="Open on Sundays")
+    sign = Brand.objects.create(name="Open on Sundays")
     model.script(say("One."), say("Two."))
-    widget.open(f"/en/admin/auth/group/{sign.pk}/change/")
+    widget.open(f"/en/admin/testapp/brand/{sign.pk}/change/")
     page.locator("#content h1").select_text()
-    expect(widget.panel.locator("#chip-selection")).to_contain_text("Change group")
+    expect(widget.panel.locator("#chip-selection")).to_contain_text("Change brand")
     widget.box.click()
     widget.ask("Shorten this")
-    assert "Group: Open on Sundays" in last_message(model)
-    assert "Change group" in last_message(model)
+    assert "Brand: Open on Sundays" in last_message(model)
+    assert "Change brand" in last_message(model)
 
     widget.button("Leave this page out").click()
     widget.ask("And now?")
     assert "Sundays" not in last_message(model)
-    assert "Change group" not in last_message(model)
+    assert "Change brand" not in last_message(model)
 
 
 def test_enter_in_an_input_method_does_not_send(widget, model):

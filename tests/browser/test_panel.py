@@ -4,22 +4,23 @@ import gzip
 
 import pytest
 from django.apps import apps
-from django.contrib.auth.models import Group
 from django.contrib.staticfiles.storage import ManifestStaticFilesStorage
 from django.core.management import call_command
 from django.http import HttpRequest
 from playwright.sync_api import expect
 
-from aitools.testing.scripted_server import calls, say
+from aitools.testing import calls, registered, say
+from tests.sign_tools import OrderPaint, paint
 
-REPAINT = calls(("repaint", {"find": "9", "replace": "8"}), ("order_paint", {"express": False}))
+PAINT = calls(paint("9", "8"), ("order_paint", {"express": False}))
 ANSWER = say("## Done\n\n| Sign | Time |\n|-|-|\n| Door | `8` |\n\n[More](https://example.com/)")
 
 
 @pytest.fixture(autouse=True)
-def sign(log_in, painter):
+def logged_in(log_in, painter):
     log_in(painter)
-    Group.objects.create(name="Open at 9")
+    with registered(OrderPaint):
+        yield
 
 
 def test_it_docks_resizes_and_remembers(widget, page):
@@ -78,7 +79,7 @@ def test_axe_finds_nothing(widget, page, model, axe, theme, paper):
 
     page.emulate_media(reduced_motion="reduce")
     page.add_init_script(f"localStorage.theme = '{theme}'")
-    model.script(REPAINT, ANSWER)
+    model.script(PAINT, ANSWER)
     expect(widget.open().panel).to_have_css("background-color", paper)
     check()
     widget.ask("Earlier", "waiting")
@@ -98,7 +99,7 @@ def test_axe_finds_nothing(widget, page, model, axe, theme, paper):
 
 
 def approve_a_change(widget, model):
-    model.script(REPAINT, ANSWER)
+    model.script(PAINT, ANSWER)
     widget.open().ask("Earlier", "waiting")
     expect(widget.card.locator("del")).to_have_css("background-color", "rgb(253, 232, 230)")
     widget.button("Approve all").click()

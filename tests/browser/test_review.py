@@ -1,27 +1,23 @@
 """The approval card, and what follows a write."""
 
 import pytest
-from django.contrib.auth.models import Group
 from playwright.sync_api import expect
 
 from aitools.models import Call
 from aitools.runs.lifecycle import start_calls
-from aitools.testing.scripted_server import calls, say
-from tests.chat.signs import sign_texts
+from aitools.testing import calls, registered, say
+from tests.sign_tools import OrderPaint, paint, signs
+from tests.testapp.models import Brand
 
 
 @pytest.fixture(autouse=True)
-def signs(log_in, painter):
+def logged_in(log_in, painter):
     log_in(painter)
-    return [Group.objects.create(name=name) for name in ("Open at 9", "Closed at 5")]
-
-
-def repaint(find, replace):
-    return ("repaint", {"find": find, "replace": replace})
+    Brand.objects.create(name="Closed at 5")
 
 
 def test_approve_one_reload_and_reject_the_other_with_a_reason(widget, page, model):
-    model.script(calls(repaint("9", "8"), repaint("5", "6")), say("Understood."))
+    model.script(calls(paint("9", "8"), paint("5", "6")), say("Understood."))
     widget.open().ask("Longer hours", "waiting")
     widget.button("Approve").first.click()
     expect(widget.card.locator(".call")).to_have_count(1)
@@ -30,31 +26,35 @@ def test_approve_one_reload_and_reject_the_other_with_a_reason(widget, page, mod
     widget.card.get_by_label("Reason").fill("We close at five")
     page.keyboard.press("Enter")
     widget.shows("Understood.")
-    assert sign_texts() == ["Open at 8", "Closed at 5"]
+    assert signs() == ["Open at 8 on Monday", "Closed at 5"]
     assert "We close at five" in model.requests[-1]["messages"][-1]["content"]
     expect(widget.box).to_be_focused()
 
 
 def test_a_batch_of_200_with_one_unticked_and_its_undo(widget, page, model):
-    Group.objects.bulk_create(Group(name=f"Call 555 for room {n}") for n in range(200))
-    before = sign_texts()
-    model.script(calls(repaint("555 ", "777 ")), say("Done."))
+    Brand.objects.bulk_create(Brand(name=f"Call 555 for room {n}") for n in range(200))
+    before = signs()
+    model.script(calls(paint("555 ", "777 ")), say("Done."))
     widget.open().ask("New number", "waiting")
     expect(widget.card.get_by_text("Review 200 changes")).to_be_in_viewport()
-    expect(widget.button("Approve")).to_be_in_viewport()
+    expect(widget.button("Approve all")).to_be_in_viewport()
+    widget.card.get_by_label("Select all").uncheck()
+    expect(widget.button("Approve selected")).to_be_disabled()
+    widget.card.get_by_label("Select all").check()
     widget.card.get_by_role("checkbox").nth(1).uncheck()
     page.reload()
     expect(widget.card.get_by_role("checkbox").nth(1)).not_to_be_checked()
-    widget.button("Approve").dblclick()
+    expect(widget.card.locator("#tally")).to_have_text("199 / 200")
+    widget.button("Approve selected").dblclick()
     widget.shows("and 194 more")
-    assert [text for text in sign_texts() if "555" in text] == ["Call 555 for room 1"]
+    assert [text for text in signs() if "555" in text] == ["Call 555 for room 1"]
     widget.button("Undo").click()
     widget.shows("Undone")
-    assert sign_texts() == before
+    assert signs() == before
 
 
 def test_a_correction_is_validated_and_previewed_again(widget, model):
-    model.script(calls(repaint("9", "8")), say("Done."))
+    model.script(calls(paint("9", "8")), say("Done."))
     widget.open().ask("Earlier", "waiting")
     widget.card.get_by_text("Edit", exact=True).click()
     widget.card.get_by_label("Replace").fill("far too long for such a sign")
@@ -65,23 +65,27 @@ def test_a_correction_is_validated_and_previewed_again(widget, model):
     expect(widget.card.locator("ins")).to_have_text("7")
     widget.button("Approve").click()
     widget.shows("Done.")
-    assert sign_texts()[0] == "Open at 7"
+    assert signs()[0] == "Open at 7 on Monday"
 
 
 def test_a_tool_without_a_preview_shows_fields_and_its_line_expands(widget, model):
     model.script(calls(("order_paint", {"colour_name": "teal", "express": True})), say("Done."))
-    widget.open().ask("Order", "waiting")
-    expect(widget.card.locator("dt, dd")).to_have_text(["Colour name", "teal", "Express", "Yes"])
-    widget.button("Approve").click()
+    with registered(OrderPaint):
+        widget.open().ask("Order", "waiting")
+        for label, value in (("Colour name", "teal"), ("Express", "Yes")):
+            expect(widget.card.locator(f"dt:text-is('{label}') + dd")).to_have_text(value)
+        widget.button("Approve").click()
+        widget.shows("Done.")
     widget.turns.locator("summary", has_text="Used “Order paint”").click()
     expect(widget.turns.locator("pre")).to_contain_text('"ordered"')
 
 
-def test_the_form_behind_is_refreshed_unless_it_was_typed_in(widget, page, model, signs):
-    model.script(calls(repaint("9", "8")), say("One."), calls(repaint("8", "7")), say("Two."))
-    widget.open(f"/en/admin/auth/group/{signs[0].pk}/change/").ask("Earlier", "waiting")
+def test_the_form_behind_is_refreshed_unless_it_was_typed_in(widget, page, model):
+    model.script(calls(paint("9", "8")), say("One."), calls(paint("8", "7")), say("Two."))
+    brand = Brand.objects.earliest("pk")
+    widget.open(f"/en/admin/testapp/brand/{brand.pk}/change/").ask("Earlier", "waiting")
     widget.button("Approve").click()
-    expect(page.locator("#id_name")).to_have_value("Open at 8")
+    expect(page.locator("#id_name")).to_have_value("Open at 8 on Monday")
     widget.shows("One.")
 
     page.locator("#id_name").fill("Half typed")
@@ -90,14 +94,14 @@ def test_the_form_behind_is_refreshed_unless_it_was_typed_in(widget, page, model
     widget.shows("This page is out of date")
     expect(page.locator("#id_name")).to_have_value("Half typed")
     widget.button("Reload").click()
-    expect(page.locator("#id_name")).to_have_value("Open at 7")
+    expect(page.locator("#id_name")).to_have_value("Open at 7 on Monday")
 
 
 def test_a_call_from_an_outside_client_waits_in_the_widget(widget, painter):
     widget.open()
-    start_calls([repaint("9", "8")], user=painter, source=Call.Source.MCP)
+    start_calls([paint("9", "8")], user=painter, source=Call.Source.MCP)
     widget.button("Review").click()
     widget.shows("connected with your access token")
     widget.button("Approve").click()
     expect(widget.receipt).to_be_visible()
-    assert sign_texts()[0] == "Open at 8"
+    assert signs()[0] == "Open at 8 on Monday"

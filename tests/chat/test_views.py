@@ -2,21 +2,21 @@ import base64
 import re
 
 import pytest
-from django.contrib.auth.models import Group
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from aitools.models import Agent, Call, Conversation, Run, SavedPrompt, Starter, Upload
-from aitools.testing.scripted_server import calls, fail, say
-from tests.chat.signs import sign_texts
+from aitools.testing import calls, fail, say
+from tests.sign_tools import paint, sign
+from tests.testapp.models import Brand
 
 # Runs are dispatched on commit.
 pytestmark = pytest.mark.django_db(transaction=True)
 
 CHAT = "/en/admin/aitools-chat/"
-REPAINT = calls(("repaint", {"find": "9", "replace": "8"}))
+PAINT = calls(paint("9", "8"))
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
@@ -25,7 +25,6 @@ PNG = base64.b64decode(
 @pytest.fixture(autouse=True)
 def logged_in(client, painter):
     client.force_login(painter)
-    Group.objects.create(name="Open at 9")
 
 
 def send(client, text="Hello", **data):
@@ -42,7 +41,7 @@ def approval(client, sent):
 
 
 def test_another_user_reaches_nothing(client, model, superuser, painter):
-    model.script(REPAINT)
+    model.script(PAINT)
     sent = send(client, "A private matter", files=SimpleUploadedFile("a.txt", b"private"))
     _, decision = approval(client, sent)
     prompt = SavedPrompt.objects.create(user=painter, title="private", text="private")
@@ -60,7 +59,7 @@ def test_another_user_reaches_nothing(client, model, superuser, painter):
         assert client.post(CHAT + path, decision).status_code == 404
     for path in f"conversation/?id={sent['conversation']}", "conversations/", "prompts/":
         assert "private" not in client.get(CHAT + path).json()["html"]
-    assert sign_texts() == ["Open at 9"]
+    assert sign() == "Open at 9 on Monday"
 
 
 def test_a_post_needs_the_csrf_token(painter):
@@ -71,24 +70,24 @@ def test_a_post_needs_the_csrf_token(painter):
 
 
 def test_a_card_that_was_corrected_elsewhere_approves_nothing(client, model):
-    model.script(REPAINT)
+    model.script(PAINT)
     url, decision = approval(client, send(client))
     correction = {"call": decision["calls"], "field-1": "3"}
     assert client.post(f"{CHAT}calls/{Call.objects.get().pk}/correct/", correction).json() == {}
     assert "in the meantime" in client.post(url, decision).json()["error"]
-    assert sign_texts() == ["Open at 9"]
+    assert sign() == "Open at 9 on Monday"
 
 
 def test_a_write_is_shown_when_the_provider_then_fails_and_a_retry_does_not_repeat_it(
     client, model
 ):
-    model.script(calls(("order_paint", {})), fail(500), say("Ordered."))
+    model.script(calls(paint("9", "99")), fail(500), say("Painted."))
     sent = send(client)
     client.post(*approval(client, sent))
     assert "What was changed" in thread(client, sent)
     client.post(f"{CHAT}turns/{sent['turn']}/retry/")
-    assert "Ordered." in thread(client, sent)
-    assert Call.objects.count() == 1
+    assert "Painted." in thread(client, sent)
+    assert sign() == "Open at 99 on Monday"
 
 
 def test_a_claimed_edit_is_visibly_none(client, model):
@@ -97,12 +96,12 @@ def test_a_claimed_edit_is_visibly_none(client, model):
 
 
 def test_a_conflict_says_why(client, model):
-    model.script(REPAINT, say("Sorry."))
+    model.script(PAINT, say("Sorry."))
     sent = send(client)
-    Group.objects.update(name="Shut at 9")
+    Brand.objects.update(name="Shut at 9")
     client.post(*approval(client, sent))
     html = thread(client, sent)
-    assert "Repainting · Conflict" in html
+    assert "Using “Paint sign” · Conflict" in html
     assert Call.objects.get().result["error"] in html
 
 
@@ -168,7 +167,7 @@ def test_a_file_past_the_limits_is_refused_and_nothing_is_stored(client, content
 
 
 def test_deleting_a_conversation_ends_its_card_and_keeps_the_log(client, model):
-    model.script(REPAINT)
+    model.script(PAINT)
     client.post(f"{CHAT}conversations/{send(client)['conversation']}/delete/")
     assert not Conversation.objects.exists()
     assert Call.objects.get().status not in Call.OPEN

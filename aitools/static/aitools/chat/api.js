@@ -1,7 +1,7 @@
 // Requests to the chat's views.
 import { config } from "./dom.js";
 
-/** `kind`: "offline", "expired", "large", "broken", "gone", or "refused" with the server's message. */
+/** `kind` is offline, expired, large or broken; or, with the server's message, gone or refused. */
 export class Failure extends Error {
   constructor(kind, message) {
     super(message);

@@ -1,1 +1,0 @@
-from tests.chat.signs import painter  # noqa: F401
