@@ -5,6 +5,7 @@ import os
 import random
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import lru_cache
 from typing import Any, cast
 
@@ -24,6 +25,7 @@ from aitools.providers.step import Step, StreamFailure
 CONNECT_TIMEOUT = 10
 FIRST_BACKOFF = 0.5
 LONGEST_WAIT = 60
+LONGEST_ERROR_PAGE = 2**20
 # How often the caller gets the chance to stop while no text arrives.
 TICK = 0.1
 
@@ -75,8 +77,23 @@ def _client(base_url: str, api_key: str, is_openai: bool) -> openai.OpenAI:
         default_headers=headers,
         # Its own retries sleep through a stop and a deadline.
         max_retries=0,
-        http_client=openai.DefaultHttpxClient(limits=limits, follow_redirects=False),
+        http_client=openai.DefaultHttpxClient(
+            limits=limits, follow_redirects=False, event_hooks={"response": [_cut_error_page]}
+        ),
     )
+
+
+def _cut_error_page(response: httpx2.Response) -> None:
+    """The client reads the body of a failure whole, however long it is."""
+    if response.is_success:
+        return
+    source, body = cast(httpx2.SyncByteStream, response.stream), b""
+    with closing(source):
+        for data in source:
+            body += data
+            if len(body) > LONGEST_ERROR_PAGE:
+                break
+    response.stream = httpx2.ByteStream(body)
 
 
 def _open(step: Step, deadline: float) -> httpx2.Response:

@@ -8,7 +8,7 @@ from aitools.conf import get_settings
 from aitools.exceptions import Refused
 from aitools.models import Call, Conversation, Run
 from aitools.runs.ending import end_run, give_up_started_calls, lock, reject_waiting_calls
-from aitools.runs.limits import quota_message, require_free_slot, require_pace, tokens_left
+from aitools.runs.limits import quota_message, require_pace, tokens_left
 from aitools.runs.recovery import is_stale
 from aitools.runs.runners import threads
 
@@ -19,7 +19,6 @@ def admit(run: Run) -> None:
         raise Refused(_("You may not use the assistant."))
     if run.agent and not may_use_agent(user, run.agent, run.site_id):
         raise Refused(_("You may not use the agent “%s”.") % run.agent)
-    require_free_slot(user)
     # Test prompts come in batches.
     if not run.rehearsal:
         require_pace(user)

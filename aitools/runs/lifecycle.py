@@ -18,7 +18,7 @@ from aitools.runs.admission import admit, make_way
 from aitools.runs.ending import end_run, lock
 from aitools.runs.events import unfinished_text
 from aitools.runs.execution import caller_for, execute_run
-from aitools.runs.limits import require_size
+from aitools.runs.limits import require_free_slot, require_size
 from aitools.runs.prompt import describe_situation
 from aitools.text import storable
 from aitools.tools.context import active_language, default_site_id
@@ -176,6 +176,7 @@ def _enter(run: Run, conversation: Conversation | None, *, title: str) -> None:
         conversation = Conversation.objects.create(user=run.user, agent=run.agent, title=title)
     run.conversation = conversation
     run.save(force_insert=True)
+    require_free_slot(run)
 
 
 def _add_message(run: Run, **fields: Any) -> Message:

@@ -4,6 +4,8 @@ import math
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.contrib.auth import get_user_model
+from django.db import connection
 from django.db.models import F, Q, Sum
 from django.utils import timezone
 from django.utils.formats import date_format
@@ -12,7 +14,7 @@ from django.utils.translation import ngettext
 
 from aitools.conf import get_settings
 from aitools.exceptions import Refused
-from aitools.models import Quota, Run
+from aitools.models import Call, Quota, Run
 
 MINUTE = timedelta(minutes=1)
 
@@ -37,11 +39,16 @@ def require_pace(user: Any) -> None:
         raise Refused(message % {"seconds": seconds})
 
 
-def require_free_slot(user: Any) -> None:
+def require_free_slot(run: Run) -> None:
+    """Call it in the transaction that has stored the run."""
+    # Requests that come together take turns. Python code may be in a transaction that lasts.
+    if run.source != Call.Source.API:
+        no_key = connection.features.has_select_for_no_key_update
+        get_user_model()._base_manager.select_for_update(no_key=no_key).get(pk=run.user_id)
     config = get_settings()
     alive = timezone.now() - timedelta(seconds=config.HEARTBEAT_TIMEOUT)
-    working = Run.objects.filter(user=user, status__in=Run.WORKING, heartbeat_at__gte=alive)
-    if working.count() >= config.MAX_RUNS_PER_USER:
+    working = Run.objects.filter(user=run.user_id, status__in=Run.WORKING, heartbeat_at__gte=alive)
+    if working.count() > config.MAX_RUNS_PER_USER:
         raise Refused(_("Too many of your chats are at work. Wait for one to finish, or stop it."))
 
 
