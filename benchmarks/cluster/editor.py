@@ -18,6 +18,7 @@ EDITORS = [f"editor{number}" for number in range(101)]
 AGENT = 100
 ADMIN = "/en/admin/"
 CHAT = f"{ADMIN}aitools-chat/"
+WORKING = 'data-status="working"'
 
 
 class HttpError(Exception):
@@ -32,7 +33,7 @@ class Turn:
 
     id: int
     conversation: str
-    html: str = 'data-status="working"'
+    html: str = WORKING
     position: dict[str, int] = field(default_factory=dict)
     live_texts: list[str] = field(default_factory=list)
     """The unfinished answer, each time that it was drawn."""
@@ -73,7 +74,8 @@ class Editor:
 
     def follow(self, port: int, turn: Turn) -> Turn:
         """Poll until the run ends or waits for approval."""
-        deadline = time.monotonic() + PATIENCE
+        # A poll sends no HTML while nothing happens, so a card that was decided would stay.
+        turn.html, deadline = WORKING, time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
             pause = self.poll(port, turn)
             if turn.status != "working":

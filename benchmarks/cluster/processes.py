@@ -14,7 +14,7 @@ import psutil
 
 HOST = "127.0.0.1"
 # Long, because it is only reached when something is broken, and a busy machine is not.
-PATIENCE = 180
+PATIENCE = 400
 
 T = TypeVar("T")
 

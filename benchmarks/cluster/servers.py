@@ -74,7 +74,8 @@ def _postgresql(folder: Path, port: int) -> Process:
         shutil.chown(data, "nobody")
     initdb = ["initdb", "-D", ".", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync"]
     subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, **options)
-    command = ["postgres", "-D", ".", "-h", HOST, "-p", port, "-k", "", "-N", 300]
+    # Without fsync (-F), which matters when a machine crashes and not when a process does.
+    command = ["postgres", "-D", ".", "-h", HOST, "-p", port, "-k", "", "-N", 300, "-F"]
     # SIGQUIT ends it as a crash would: the next start has to replay the write-ahead log.
     ready = "ready to accept connections"
     return Process(command, folder / "postgresql.log", ready, signal.SIGQUIT, **options)

@@ -16,6 +16,8 @@ globals().update({name: value for name, value in vars(demo).items() if name.isup
 DEBUG = False
 INSTALLED_APPS = [*demo.INSTALLED_APPS, *_tasks_apps, "benchmarks.cluster"]
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
+# On a busy machine Celery would kill each new pool process for starting too slowly.
+CELERY_WORKER_PROC_ALIVE_TIMEOUT = 120
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 AITOOLS = {**demo.AITOOLS, **_given.pop("AITOOLS", {})}
 DATABASES = {"default": {**demo.DATABASES["default"], **_given.pop("DATABASE", {})}}
