@@ -49,7 +49,10 @@ class AccessTokenAdmin(PagesMixin):
         return tokens if request.user.is_superuser else tokens.filter(user=request.user)
 
     def has_module_permission(self, request: HttpRequest) -> bool:
-        return self.has_add_permission(request) or self.get_queryset(request).exists()
+        # The login page asks too.
+        return request.user.is_authenticated and (
+            self.has_add_permission(request) or self.get_queryset(request).exists()
+        )
 
     def has_view_permission(self, request: Any, obj: Any = None) -> bool:
         return obj is None or request.user.is_superuser or obj.user_id == request.user.pk
