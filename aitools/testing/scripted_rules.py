@@ -66,7 +66,7 @@ def check_responses(body: Json) -> None:
     _check_body(body, _RESPONSES_FIELDS)
     _require(body.get("store") is False, "The provider would store the conversation.")
     functions = [tool for tool in body.get("tools", ()) if tool["type"] != "tool_search"]
-    _check_functions(functions, {"type", "strict", "defer_loading"})
+    _check_functions(functions, {"type", "defer_loading"})
     _require(all("strict" in tool for tool in functions), "A tool does not say if it is strict.")
     if any(tool.get("defer_loading") for tool in functions):
         _require({"type": "tool_search"} in body["tools"], "Deferred tools need tool_search.")
@@ -120,7 +120,7 @@ def _check_body(body: Json, fields: set[str]) -> None:
 def _check_functions(functions: Iterable[Json], more_fields: set[str]) -> None:
     names = set()
     for function in functions:
-        _only(function, {"name", "description", "parameters"} | more_fields)
+        _only(function, {"name", "description", "parameters", "strict"} | more_fields)
         name = function["name"]
         _check_name(name)
         _require(name not in names, f"Two tools are named {name}.")

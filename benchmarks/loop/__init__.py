@@ -1,0 +1,1 @@
+"""The CPU time of one turn of the tool loop, beside other frameworks."""
