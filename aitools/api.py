@@ -14,6 +14,7 @@ from aitools.calls import path
 from aitools.calls.access import offers
 from aitools.calls.approval import Decision
 from aitools.calls.caller import Caller
+from aitools.calls.rows import find_agent
 from aitools.calls.undo import undo_calls
 from aitools.exceptions import Refused
 from aitools.models import Agent, Call, Conversation, Run
@@ -39,7 +40,7 @@ def ask(
     A conversation keeps its agent unless another is named. `tools` replaces the offered names for
     this run. In a `rehearsal` every write stops at its preview and cannot be approved.
     """
-    agent = _find_agent(agent) or (conversation.agent if conversation else None)
+    agent = _current(agent) or (conversation.agent if conversation else None)
     site_id = site_id or default_site_id()
     if callable(tools):
         context = ToolContext(user=user, agent=agent, site_id=site_id)
@@ -84,7 +85,7 @@ def call_tool(
     """Run one tool with every check. The calling code stands for the approval."""
     caller = Caller(
         user=user,
-        agent=_find_agent(agent),
+        agent=_current(agent),
         site_id=site_id or default_site_id(),
         language=language,
         chosen=[name],
@@ -98,14 +99,17 @@ def undo(call: Call, *, user: Any) -> Call:
     return undo_calls([call], user)[-1]
 
 
-def _find_agent(agent: Agent | str | None) -> Agent | None:
+def _current(agent: Agent | str | None) -> Agent | None:
     """Loaded afresh, as the caller's copy may have been disabled since."""
     if agent is None:
         return None
-    same = {"pk": agent.pk} if isinstance(agent, Agent) else {"name": agent}
-    if found := Agent.objects.filter(**same).first():
-        return found
-    raise Refused(_("There is no agent “%s”.") % agent)
+    if isinstance(agent, Agent):
+        found = find_agent(agent.pk)
+    else:
+        found = Agent.objects.filter(name=agent).first()
+    if found is None:
+        raise Refused(_("There is no agent “%s”.") % agent)
+    return found
 
 
 def _executed(run: Run) -> Run:

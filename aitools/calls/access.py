@@ -10,11 +10,12 @@ from django.contrib.auth import get_user_model
 from django.utils.translation import gettext as _
 from guardian.shortcuts import get_objects_for_user
 
+from aitools.calls import rows
 from aitools.calls.config import config_errors
 from aitools.calls.rules import Rules, restrict, rule_errors
 from aitools.conf import get_settings
 from aitools.exceptions import Denied
-from aitools.models import Agent, Attachment, ToolRecord
+from aitools.models import Agent, ToolRecord
 from aitools.providers import ToolDefinition
 from aitools.tools.base import Tool
 from aitools.tools.context import ToolContext
@@ -57,7 +58,7 @@ class Verdict:
 
 def load_user(user_id: Any) -> Any:
     """Django and the CMS memoise permissions on the user, so each decision gets a new object."""
-    return get_user_model()._default_manager.filter(pk=user_id).first()
+    return next(iter(get_user_model()._default_manager.filter(pk=user_id)), None)
 
 
 def may_chat(user: Any) -> bool:
@@ -72,7 +73,7 @@ def usable_agents(user: Any, site_id: int | None) -> list[Agent]:
 
 
 def may_use_agent(user: Any, agent: Agent, site_id: int | None) -> bool:
-    return agent.enabled and _is_on_site(agent, site_id) and _holds(user, "use_agent", agent)
+    return agent.enabled and _is_on_site(agent, site_id) and _holds_use(user, agent)
 
 
 def survey(context: ToolContext, chosen: Collection[str] | None = None) -> list[Verdict]:
@@ -87,8 +88,7 @@ def survey(context: ToolContext, chosen: Collection[str] | None = None) -> list[
 def offers(context: ToolContext, chosen: Collection[str] | None = None) -> list[Offer]:
     """The tools that are offered, oldest first: a new one then leaves the prompt's prefix alone."""
     judge = _Judge(context, chosen)
-    records = ToolRecord.objects.filter(enabled=True).order_by("pk")
-    verdicts = (judge.verdict(record) for record in records if judge.is_in_set(record))
+    verdicts = map(judge.verdict, filter(judge.is_in_set, rows.enabled_records()))
     return [verdict.offer for verdict in verdicts if verdict.offer]
 
 
@@ -96,7 +96,7 @@ def authorize(
     record: ToolRecord, context: ToolContext, chosen: Collection[str] | None = None
 ) -> Offer:
     """The offer of one record, or Denied."""
-    verdict = _Judge(context, chosen).verdict(record)
+    verdict = _Judge(context, chosen, only=record).verdict(record)
     if verdict.offer is None:
         raise Denied(verdict.reason)
     return verdict.offer
@@ -126,10 +126,12 @@ def is_unguarded(tool: Tool) -> bool:
 
 
 class _Judge:
-    def __init__(self, context: ToolContext, chosen: Collection[str] | None) -> None:
+    def __init__(
+        self, context: ToolContext, chosen: Collection[str] | None, only: ToolRecord | None = None
+    ) -> None:
         self.context = context
         self.chosen = chosen
-        self.attachments = _attachments(context.agent) if context.agent else {}
+        self.attachments = rows.attachments(context.agent, only) if context.agent else {}
 
     def is_in_set(self, record: ToolRecord) -> bool:
         # It needs no attaching: it finds only tools that are offered anyway.
@@ -170,7 +172,7 @@ class _Judge:
             return _("It is neither a default tool nor attached to the agent.")
         if not _is_on_site(record, self.context.site_id):
             return _("It is limited to other sites.")
-        if record.restricted and not _holds(self.context.user, "use_toolrecord", record):
+        if record.restricted and not _holds_use(self.context.user, record):
             return _("It is restricted to other users.")
         return setup_problem(record)
 
@@ -208,20 +210,11 @@ def _require_permissions(tool: Tool, user: Any) -> None:
         raise Denied(_("The user lacks the rights that this tool asks for."))
 
 
-def _attachments(agent: Agent) -> dict[int, list[Any]]:
-    """The agent's attachments by record id, with each group spelled out."""
-    by_record: dict[int, list[Any]] = {}
-    columns = ("tool_id", "group__tools", "always_ask", "prompt", "rules", "as_context")
-    for row in Attachment.objects.filter(agent=agent).values_list(*columns, named=True):
-        by_record.setdefault(row.tool_id or row.group__tools, []).append(row)
-    return by_record
-
-
 def _is_on_site(row: Agent | ToolRecord, site_id: int | None) -> bool:
     return not row.sites or site_id in row.sites
 
 
-def _holds(user: Any, codename: str, row: Agent | ToolRecord) -> bool:
-    # Neither question includes the other.
-    permission = f"aitools.{codename}"
-    return user.has_perm(permission) or user.has_perm(permission, row)
+def _holds_use(user: Any, row: Agent | ToolRecord) -> bool:
+    """For all rows of its kind, or for this one."""
+    for_all = user.has_perm(f"aitools.use_{row._meta.model_name}")
+    return for_all or (user.is_active and rows.is_granted(row, user))

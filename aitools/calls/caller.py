@@ -5,6 +5,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from aitools.calls.access import load_user, may_chat
+from aitools.calls.rows import find_agent
 from aitools.exceptions import Denied
 from aitools.models import Agent, Call, Run
 from aitools.providers import ToolDefinition
@@ -38,7 +39,7 @@ class Caller:
         chats = self.source == Call.Source.CHAT or (self.run and self.run.uses_model)
         if chats and not may_chat(user):
             raise Denied(_("You may not use the assistant."))
-        agent = self.agent and Agent.objects.filter(pk=self.agent.pk).first()
+        agent = self.agent and find_agent(self.agent.pk)
         if self.agent and not agent:
             raise Denied(_("The agent has been deleted."))
         return ToolContext(

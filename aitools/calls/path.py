@@ -7,7 +7,7 @@ from typing import Any
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils.translation import gettext as _
 
-from aitools.calls import conflicts, outcomes
+from aitools.calls import conflicts, outcomes, rows
 from aitools.calls.access import Offer, authorize, offers
 from aitools.calls.arguments import parse_arguments, validate_arguments
 from aitools.calls.caller import Caller
@@ -93,7 +93,7 @@ def revise(call: Call, arguments: str, caller: Caller) -> None:
 
 def _admit(call: Call, arguments: str, caller: Caller) -> tuple[Offer, ToolContext]:
     context = caller.fresh_context()
-    record = ToolRecord.objects.filter(name=call.tool_name).first()
+    record = rows.find_record(call.tool_name)
     if record is None:
         names = [offer.record.name for offer in offers(context, caller.chosen)]
         raise ToolError(_("There is no tool of that name."), tools=names[:MAX_NAMES_LISTED])

@@ -4,7 +4,10 @@ from collections import deque
 from itertools import groupby
 from typing import Any
 
+from django.db.models import QuerySet
+
 from aitools.models import Call, EventBatch, Run
+from aitools.prepared import prepared
 from aitools.text import storable
 
 Event = dict[str, Any]
@@ -13,15 +16,29 @@ TEXT = "TEXT_MESSAGE_CONTENT"
 
 def read_events(run: Run, after: int = 0) -> tuple[list[Event], int]:
     """The events past a cursor, and the next cursor."""
-    batches = EventBatch.objects.filter(run=run, number__gt=after).order_by("number")
-    rows = list(batches.values_list("number", "events"))
+    rows = _batches_after(run.pk, after)
     return [event for number, events in rows for event in events], rows[-1][0] if rows else after
+
+
+def last_batch_number(run: Run) -> int:
+    return next((number for (number,) in _last_batch(run.pk)), 0)
 
 
 def unfinished_text(run: Run) -> str:
     """What the model has said so far in a step that has no row yet."""
     texts = (event for event in read_events(run)[0] if event["type"] == TEXT)
     return "".join(event["delta"] for event in texts if event["messageId"] == _next_message_id(run))
+
+
+@prepared(EventBatch.run, EventBatch.number)
+def _batches_after(run: Any, number: Any) -> QuerySet[EventBatch, Any]:
+    batches = EventBatch.objects.filter(run=run, number__gt=number)
+    return batches.order_by("number").values_list("number", "events")
+
+
+@prepared(EventBatch.run)
+def _last_batch(run: Any) -> QuerySet[EventBatch, Any]:
+    return EventBatch.objects.filter(run=run).order_by("-number").values_list("number")[:1]
 
 
 def _next_message_id(run: Run) -> str:

@@ -5,13 +5,13 @@ import uuid
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from aitools.conf import get_settings
 from aitools.models import Run
-from aitools.runs.events import Feed
+from aitools.runs.events import Feed, last_batch_number
 from aitools.signals import run_started
 
 
@@ -43,7 +43,7 @@ class Job:
         rows = Run.objects.select_related("user", "agent", "conversation").filter(claim=claim)
         if not (run := next(iter(rows.filter(pk=run_id)), None)):
             return None
-        last_batch = run.event_batches.aggregate(last=Max("number"))["last"] or 0
+        last_batch = last_batch_number(run)
         if not last_batch:
             transaction.on_commit(lambda: run_started.send_robust(Run, run=run))
         return cls(run, last_batch)

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.contrib.auth import get_user_model
 from django.db import connection
-from django.db.models import F, Q, Sum
+from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
@@ -15,6 +15,7 @@ from django.utils.translation import ngettext
 from aitools.conf import get_settings
 from aitools.exceptions import Refused
 from aitools.models import Call, Quota, Run
+from aitools.prepared import prepared
 
 MINUTE = timedelta(minutes=1)
 
@@ -27,9 +28,7 @@ def require_size(text: str) -> None:
 
 def require_pace(user: Any) -> None:
     now, allowed = timezone.now(), get_settings().MESSAGES_PER_MINUTE
-    recent = Run.objects.filter(user=user, rehearsal=False, created_at__gt=now - MINUTE)
-    times = recent.order_by("-created_at").values_list("created_at", flat=True)
-    for oldest in times[allowed - 1 : allowed]:
+    for (oldest,) in _start_times(user.pk, now - MINUTE)[allowed - 1 : allowed]:
         seconds = math.ceil((oldest + MINUTE - now).total_seconds())
         message = ngettext(
             "You have sent too many messages. Try again in %(seconds)d second.",
@@ -47,8 +46,7 @@ def require_free_slot(run: Run) -> None:
         get_user_model()._base_manager.select_for_update(no_key=no_key).get(pk=run.user_id)
     config = get_settings()
     alive = timezone.now() - timedelta(seconds=config.HEARTBEAT_TIMEOUT)
-    working = Run.objects.filter(user=run.user_id, status__in=Run.WORKING, heartbeat_at__gte=alive)
-    if working.count() > config.MAX_RUNS_PER_USER:
+    if len(_working_runs(run.user_id, alive)) > config.MAX_RUNS_PER_USER:
         raise Refused(_("Too many of your chats are at work. Wait for one to finish, or stop it."))
 
 
@@ -66,8 +64,25 @@ def quota_message() -> str:
     return _("You have used today's token quota. It starts afresh on %(when)s.") % {"when": when}
 
 
+@prepared(Run.user, Run.created_at)
+def _start_times(user: Any, since: Any) -> QuerySet[Run, Any]:
+    recent = Run.objects.filter(user=user, rehearsal=False, created_at__gt=since)
+    return recent.order_by("-created_at").values_list("created_at")
+
+
+@prepared(Run.user, Run.heartbeat_at)
+def _working_runs(user: Any, alive: Any) -> QuerySet[Run, Any]:
+    working = Run.objects.filter(user=user, status__in=Run.WORKING, heartbeat_at__gte=alive)
+    return working.values_list("pk")
+
+
+@prepared()
+def _any_quota() -> QuerySet[Quota, Any]:
+    return Quota.objects.order_by().values_list("pk")[:1]
+
+
 def _daily_tokens(user: Any) -> int | None:
-    if not Quota.objects.exists():
+    if not _any_quota():
         return None
     applies = Q(user=user) | Q(group__in=user.groups.all()) | Q(user=None, group=None)
     quotas = Quota.objects.filter(applies).values_list("user", "group", "daily_tokens")

@@ -17,7 +17,7 @@ from aitools.providers import AssistantMessage
 from aitools.runs.asking import Asker
 from aitools.runs.budget import Budget
 from aitools.runs.ending import deny_calls_under
-from aitools.runs.history import load_history, result_for_model
+from aitools.runs.history import last_message, load_history, result_for_model
 from aitools.runs.job import Job
 from aitools.runs.prompt import Prompt, describe_situation
 from aitools.runs.retrieval import fetch_context
@@ -45,7 +45,7 @@ class Loop:
         """Work until the model has no more calls. Raises Waiting at a call that needs a yes."""
         job, toolset = self.job, self.prompt.toolset
         step_calls = StepCalls(job, self.caller, toolset.offers, self._delegate)
-        last = job.run.messages.filter(parent=self.parent).last()
+        last = last_message(job.run, self.parent)
         if last and last.role == Message.Role.USER:
             fetch_context(last, toolset.offers.values(), job, self.caller)
         elif last and not last.requests:

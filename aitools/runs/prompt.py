@@ -4,10 +4,12 @@ import json
 from collections.abc import Collection
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from aitools.calls.access import offers
-from aitools.models import Agent
+from aitools.models import Agent, Example
+from aitools.prepared import prepared
 from aitools.providers import (
     AssistantMessage,
     HistoryMessage,
@@ -80,13 +82,18 @@ def describe_situation(page: dict[str, Any], locale: str) -> str:
 def _examples(agent: Agent, toolset: Toolset) -> list[HistoryMessage]:
     """Earlier turns teach a small model more than a prompt does."""
     turns: list[HistoryMessage] = []
-    for question, calls, answer in agent.examples.values_list("question", "calls", "answer"):
+    for question, calls, answer in _example_rows(agent.pk):
         # One that uses a tool which this user lacks would teach a call that fails.
         if all(call["tool"] in toolset.offers for call in calls):
             turns.append(UserMessage(text=question))
             turns += [AssistantMessage(calls=[_example_call(call, toolset)]) for call in calls]
             turns.append(AssistantMessage(text=answer))
     return turns
+
+
+@prepared(Example.agent)
+def _example_rows(agent: Any) -> QuerySet[Example, Any]:
+    return Example.objects.filter(agent=agent).values_list("question", "calls", "answer")
 
 
 def _example_call(call: dict[str, Any], toolset: Toolset) -> ToolCall:

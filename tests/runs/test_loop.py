@@ -56,7 +56,7 @@ def test_a_conversation_moves_between_apis(painter, model, configure):
         (("read_sign", {"tims": 2}), '"tims": "There is no such field. Use: query, times.'),
         (("read_sign", '{"times": '), "not valid JSON"),
         (("read_sign", "[1]"), "must be a JSON object"),
-        (("read_sign", '{"query": ' + "[" * 5000), "nested"),
+        (("read_sign", '{"query": ' + "[" * 5000 + "]" * 5000 + "}"), "nested"),
         (("read_sing", {}), '"tools": ["read_sign", "paint_sign"]'),
         (paint("Sunday", "x"), '"text": "Open at 9 on Monday"'),
     ],
