@@ -1,13 +1,17 @@
 """Conversations in the widget."""
 
 import threading
+from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 from django.contrib.sessions.models import Session
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from aitools.builtin.plan import UpdatePlan
-from aitools.models import Conversation
+from aitools.models import Conversation, Run
+from aitools.runs.lifecycle import start_run
 from aitools.testing import registered
 from aitools.testing.scripted_server import calls, fail, hold, say
 from tests.browser.widget import Widget
@@ -50,7 +54,7 @@ def test_stop_retry_copy_and_edit(widget, page, context, model):
     expect(widget.turns.locator(".error")).to_contain_text("key")
     widget.button("Try again").click()
     expect(widget.turns.last).to_contain_text("Quick.")
-    expect(widget.turns.last).to_have_attribute("data-status", "completed")
+    expect(widget.turns.last).to_contain_text("Nothing was changed.")
 
     widget.button("Copy the answer").last.click()
     expect(widget.panel.locator("#announcer")).to_have_text("Copied.")
@@ -74,11 +78,14 @@ def test_two_tabs_stay_in_step(widget, context, model):
     model.script(say("One."), say("Two."))
     widget.open().ask("First")
     other = Widget(context.new_page()).open()
+    other.shows("One.")
     other.box.fill("Second")
     expect(widget.box).to_have_value("Second")
     other.box.press("Enter")
     widget.shows("Two.")
     expect(widget.box).to_have_value("")
+    other.button("New conversation").click()
+    widget.shows("What shall we work on?")
 
 
 def test_history(widget, page, model):
@@ -135,7 +142,7 @@ def test_files(widget, model):
             box.dispatchEvent(new ClipboardEvent("paste", {clipboardData}));
         }"""
     )
-    widget.ask("Read this")
+    widget.ask("")
     assert "Öffnungszeiten" in last_message(model)
     expect(widget.turns.get_by_role("link", name="notes.txt")).to_be_visible()
     expect(widget.panel.locator("#files .chip")).to_have_count(0)
@@ -190,6 +197,25 @@ def test_a_lost_connection_and_an_expired_login_keep_the_message(
     expect(widget.panel.locator(".notice:visible")).to_have_count(0)
 
 
+def test_a_server_that_restarts_in_the_middle_of_an_answer(widget, page, model, painter):
+    run = start_run("Hello", user=painter)
+    Run.objects.update(status=Run.Status.RUNNING, heartbeat_at=timezone.now() + timedelta(hours=1))
+    widget.open().button("History").click()
+    widget.panel.locator(".entry").get_by_text("Hello").click()
+    widget.shows("Thinking…")
+    widget.box.fill("unsent")
+    page.route("**/aitools-chat/**", lambda route: route.fulfill(status=502))
+    widget.shows("No connection to the server")
+
+    Run.objects.filter(pk=run.pk).update(heartbeat_at=timezone.now() - timedelta(hours=1))
+    page.unroute_all(behavior="wait")
+    widget.shows("The server stopped")
+    model.script(say("Back."))
+    widget.button("Try again").click()
+    widget.shows("Back.")
+    expect(widget.box).to_have_value("unsent")
+
+
 def test_a_missing_key_is_told_before_anything_is_sent(widget, configure):
     configure(PROVIDERS={"default": {"MODEL": "any"}})
     widget.open().shows("No API key is set")
@@ -201,9 +227,14 @@ def test_the_plan_is_a_live_checklist(widget, model):
         return calls(("update_plan", {"steps": steps}))
 
     release = threading.Event()
-    model.script(plan("doing", "pending"), hold("Working", release))
+    model.script(
+        plan("doing", "pending"),
+        replace(plan("done", "doing"), release=release),
+        say("Halfway."),
+    )
     with registered(UpdatePlan, is_default=True):
         widget.open().send("Do it")
         expect(widget.panel.locator(".plan li")).to_contain_text(["In progress:", "To do:"])
         release.set()
+        expect(widget.panel.locator(".plan li")).to_contain_text(["Done:", "In progress:"])
         widget.shows("Nothing was changed.")

@@ -1,13 +1,15 @@
 """The approval card, and what follows a write."""
 
 import pytest
+from guardian.shortcuts import assign_perm
 from playwright.sync_api import expect
 
-from aitools.models import Call
+from aitools import Change, Tool
+from aitools.models import Agent, Call, ToolRecord
 from aitools.runs.lifecycle import start_calls
 from aitools.testing import calls, registered, say
-from tests.sign_tools import OrderPaint, paint, signs
-from tests.testapp.models import Brand
+from tests.sign_tools import READ, OrderPaint, paint, signs
+from tests.testapp.models import Brand, Product
 
 
 @pytest.fixture(autouse=True)
@@ -95,6 +97,74 @@ def test_the_form_behind_is_refreshed_unless_it_was_typed_in(widget, page, model
     expect(page.locator("#id_name")).to_have_value("Half typed")
     widget.button("Reload").click()
     expect(page.locator("#id_name")).to_have_value("Open at 7 on Monday")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "form.brand.selectedIndex = 1",
+        "form.appendChild(Object.assign(document.createElement('a'), {href: '#'})).click()",
+    ],
+)
+def test_a_choice_made_through_a_picker_is_not_lost(widget, page, model, log_in, superuser, change):
+    product = Product.objects.create(name="Stool", slug="stool", price=1)
+    log_in(superuser)
+    model.script(calls(("rename", {})), say("Done."))
+
+    class Rename(Tool):
+        name = "rename"
+
+        def run(self, arguments, context):
+            context.record(Change(label="Stool", target=product, before="a", after="b"))
+
+    with registered(Rename, skip_approval=True):
+        widget.open(f"/en/admin/testapp/product/{product.pk}/change/")
+        page.locator("#product_form").evaluate(f"form => {{ {change} }}")
+        widget.send("Rename it")
+        widget.shows("This page is out of date")
+
+
+def test_a_sub_agents_calls_are_nested_and_its_write_waits(widget, model, painter):
+    assign_perm("aitools.use_agent", painter, Agent.objects.create(name="Signwriter"))
+    ToolRecord.objects.create(
+        name="ask_signwriter",
+        tool_class="ask_agent",
+        config={"agent": "Signwriter"},
+        enabled=True,
+        is_default=True,
+    )
+    task = calls(("ask_signwriter", {"task": "Open earlier."}))
+    model.script(task, calls(READ, paint("9", "8")), say("Painted."), say("All done."))
+    widget.open().panel.get_by_label("Agent").select_option(label="No agent")
+    widget.ask("Earlier", "waiting")
+    expect(widget.card).to_contain_text("Signwriter")
+    widget.button("Approve").click()
+    widget.shows("All done.")
+    nested = widget.turns.locator(".nested > *")
+    expect(nested).to_contain_text(["Read sign", "Paint sign", "Painted."])
+    expect(widget.receipt).to_contain_text("Sign")
+
+
+def test_by_keyboard_alone(widget, page, model):
+    def reach(name):
+        for _ in range(15):
+            page.keyboard.press("Shift+Tab")
+            if widget.panel.locator(
+                f":focus:text-is('{name}'), :focus > :text-is('{name}')"
+            ).count():
+                return page.keyboard.press("Enter")
+        return pytest.fail(f"Shift+Tab does not reach {name}.")
+
+    model.script(calls(paint("9", "8")), say("Done."))
+    announcer = widget.open().panel.locator("#announcer")
+    page.keyboard.type("Earlier\n")
+    expect(announcer).to_contain_text("Review this change")
+    reach("Approve")
+    expect(announcer).to_contain_text("Done.")
+    expect(widget.box).to_be_focused()
+    reach("Undo")
+    expect(announcer).to_have_text("Undone")
+    expect(widget.box).to_be_focused()
 
 
 def test_a_call_from_an_outside_client_waits_in_the_widget(widget, painter):

@@ -16,6 +16,7 @@ READ = calls(("get_resource_detail", {"resources": ["About us"]}))
 EDIT = calls(
     ("edit_resource", {"resource": "About us", "find": "12 people", "replace": "15 people"})
 )
+PAGES = ["/en/contact/", "/de/kontakt/", "/en/about-us/"]
 
 
 @pytest.fixture(autouse=True)
@@ -81,6 +82,46 @@ def test_on_the_site_the_page_follows_the_draft_the_publishing_and_the_undo(widg
     assert "12 people" in live_page()
 
 
+def test_matches_are_unticked_and_the_rest_is_published_and_undone_at_once(widget, page, model):
+    def holders():
+        return [path for path in PAGES if "23125 200" in Client().get(path).content.decode()]
+
+    replace = {"find": "23125 100", "replace": "23125 200", "parent": "Contact"}
+    retitle = {"resource": "About us", "find": "12 people", "replace": "23125 200 people"}
+    model.script(calls(("replace_text", replace), ("edit_resource", retitle)), say("Done."))
+    widget.open().ask("New number", "waiting")
+    for box in widget.card.get_by_role("checkbox", name="(Deutsch)").all():
+        box.uncheck()
+    widget.button("Approve selected").click()
+    widget.button("Publish all").click()
+    expect(widget.card).to_contain_text("Goes live")
+    assert holders() == []
+    widget.button("Approve all").click()
+    expect(widget.turns.nth(1)).to_have_attribute("data-status", "completed")
+    assert holders() == ["/en/contact/", "/en/about-us/"]
+
+    widget.turns.nth(1).get_by_role("button", name="Undo").last.click()
+    widget.shows("Undone")
+    assert holders() == []
+
+
+def test_it_outlasts_the_cms_redrawing_the_page(widget, page, model):
+    model.script(EDIT, say("Done."))
+    widget.open("/en/about-us/").ask("Make it 15.", "waiting")
+    widget.button("Approve").click()
+    expect(page).to_have_url(re.compile("/edit/"))
+    widget.shows("Done.")
+
+    page.wait_for_function("window.CMS?.API.StructureBoard")
+    page.locator("main").evaluate("main => main.id = 'old'")
+    page.evaluate("CMS.API.StructureBoard.updateContent()")
+    expect(page.locator("#old")).to_have_count(0)
+    expect(widget.receipt).to_be_visible()
+    expect(page.locator("html")).to_have_css("margin-right", "420px")
+    page.locator(".cms-toolbar .aitools-toggle").click()
+    expect(widget.panel).to_be_hidden()
+
+
 def test_one_instance_beside_the_sideframe_and_none_for_visitors(widget, page, context):
     page.goto("/en/about-us/")
     page.locator(".cms-toolbar .aitools-toggle").click()
@@ -91,6 +132,7 @@ def test_one_instance_beside_the_sideframe_and_none_for_visitors(widget, page, c
     page.evaluate("CMS.API.Sideframe.open({url: '/en/admin/cms/pagecontent/'})")
     frame = page.frame_locator(".cms-sideframe iframe")
     expect(frame.locator("script[data-aitools-chat]")).to_be_attached()
+    widget.box.click()
     expect(widget.panel.locator("#chip-page")).to_be_hidden()
     expect(frame.locator("aitools-chat")).to_have_count(0)
     expect(page.locator("aitools-chat")).to_have_count(1)

@@ -22,7 +22,7 @@ function place() {
 
 export function openPanel() {
   opener = document.activeElement === host ? root.activeElement : document.activeElement;
-  page.classList.add("aitools-open");
+  page.toggleAttribute("data-aitools-open", true);
   place();
   resize(width);
   remember("open", true);
@@ -31,7 +31,7 @@ export function openPanel() {
 export function closePanel() {
   const hadFocus = document.activeElement === host;
   find("dialog").close();
-  page.classList.remove("aitools-open");
+  page.toggleAttribute("data-aitools-open", false);
   remember("open", false);
   const launcher = document.querySelector(".aitools-toggle") ?? find("[part=launcher]");
   if (hadFocus) (opener === document.body ? launcher : opener)?.focus();

@@ -21,7 +21,7 @@ addEventListener("keydown", (event) => {
 
 function mount() {
   const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
-  const host = create("aitools-chat");
+  const host = create("aitools-chat", { hidden: true });
   const button = create("button", {
     part: "launcher", textContent: config.label, title: config.hint,
   });
@@ -29,13 +29,15 @@ function mount() {
   host.nonce = script.nonce;
   host.attachShadow({ mode: "open" }).append(button);
   const sheet = create("link", { rel: "stylesheet", href: config.pageCss, nonce: script.nonce });
-  sheet.onload = () => {
-    document.body.append(host);
-    if (localStorage.getItem(`aitools:${config.user}:open`) === "true") run("restore");
-  };
-  document.head.append(sheet);
+  const styled = new Promise((resolve) => (sheet.onload = resolve));
+  styled.then(() => (host.hidden = false));
+  // After an edit django CMS replaces all that is in the head and the body.
+  host.append(sheet);
+  page.append(host);
+  if (localStorage.getItem(`aitools:${config.user}:open`) === "true") run("restore");
 
   async function run(command) {
+    await styled;
     try {
       await (await import(config.app))[command]();
       button.textContent = config.label;
