@@ -105,7 +105,7 @@ class SchemaForm(forms.Form):
         return fields.ValueField(strip=False, required=required, widget=fields.text_area(1))
 
     def _text(self, spec: Schema, required: bool) -> forms.Field:
-        widget: forms.Widget = forms.TextInput({"class": "vTextField"})
+        widget: forms.Widget = forms.TextInput({"class": "vLargeTextField"})
         if spec.get("format") == "textarea":
             widget = fields.text_area(4)
         elif self.long_texts:

@@ -5,7 +5,7 @@ import re
 from enum import Enum
 from typing import Any
 
-from django.utils.text import Truncator
+from django.utils.text import Truncator, normalize_newlines
 from django.utils.translation import gettext as _
 from import_export.widgets import Widget
 
@@ -76,12 +76,16 @@ class Text(Cell):
     def parse(self, value: Any) -> str:
         if isinstance(value, dict | list):
             raise ValueError(_("This must be text."))
-        return str(value)
+        return normalize_newlines(str(value))
 
 
 class Word(Text):
     def parse(self, value: Any) -> str:
-        return super().parse(value).strip()
+        text = super().parse(value).strip()
+        # The form's field could neither show these nor keep them.
+        if re.search(r"[\x00-\x1f\x7f-\x9f]", text):
+            raise ValueError(_("This must be one line, with no tabs or control characters."))
+        return text
 
 
 class Switch(Cell):

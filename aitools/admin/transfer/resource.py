@@ -15,13 +15,14 @@ from django.utils.text import normalize_newlines
 from django.utils.translation import gettext as _
 from import_export.fields import Field
 from import_export.instance_loaders import BaseInstanceLoader
-from import_export.resources import Diff, Resource
+from import_export.resources import Resource
 from import_export.results import Result, RowResult
 from tablib import Dataset
 
 from aitools.admin.authority import holds
 from aitools.admin.transfer.cells import Cell, Mark, quoted
-from aitools.admin.transfer.files import NUMBER, FileError, as_cell, column_key
+from aitools.admin.transfer.differences import Difference
+from aitools.admin.transfer.files import NUMBER, FileError, column_key
 
 logger = logging.getLogger("aitools")
 
@@ -49,12 +50,6 @@ class Part(Column):
 
 def _plain(text: str) -> str:
     return normalize_newlines(text).strip()
-
-
-class Difference(Diff):
-    def __init__(self, column: str, before: Any, after: Any) -> None:
-        self.column, self.new = column, False
-        self.left, self.right = ([as_cell("" if v is None else v)] for v in (before, after))
 
 
 class RowImport(RowResult):
@@ -121,6 +116,8 @@ class RowImport(RowResult):
                 if value != before:
                     column.write(record, value, self)
                     if (after := column.read(record, self.user)) != before:
+                        # A new record had no values, only defaults.
+                        before = before if record.pk else None
                         self.differences.append(Difference(column.column_name, before, after))
 
     def _validate(self, record: Model) -> None:

@@ -36,9 +36,7 @@ class Command(BaseCommand):
             raise CommandError("\n".join([_("Nothing was imported."), *problems]))
         for row in report.notable_rows():
             self.stdout.write(f"{row.object_repr}:")
-            for change in row.differences:
-                self.stdout.write(f"  {change.column}: {change.left[0]!r} -> {change.right[0]!r}")
-            for note in row.notes:
-                self.stdout.write(f"  {note}")
+            for line in (*row.differences, *row.notes):
+                self.stdout.write(f"  {line}")
         outcome = _("Dry run, nothing was saved: %s") if options["dry_run"] else _("Imported: %s")
         self.stdout.write(outcome % report.summary())

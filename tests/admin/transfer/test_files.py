@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 from django.core.management import CommandError
+from django.utils.text import normalize_newlines
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
@@ -110,6 +111,13 @@ def test_a_footnote_does_not_become_an_agent(load):
         load("agents", "name,prompt\nEditor,Edit.\n\nAs of May")
 
 
+def test_texts_are_stored_as_the_form_would_store_them(load):
+    load("agents", 'name,prompt\r\nEditor,"Edit.\r\nBe brief."\r\n')
+    assert Agent.objects.get().prompt == "Edit.\nBe brief."
+    with pytest.raises(CommandError, match="Row 2, column name: This must be one line"):
+        load("agents", 'name,prompt\n"Night\neditor",Edit.')
+
+
 def test_numbers_with_a_decimal_comma(load):
     load("agents", "name;temperature;max_tokens\nEditor;0,7;2000,00")
     assert Agent.objects.values_list("temperature", "max_tokens").get() == (0.7, 2000)
@@ -201,5 +209,5 @@ def test_formulas_are_text_in_a_spreadsheet():
 
 
 @given(st.lists(st.sampled_from([*"'\"=-,; \t\r\nä\\", "(none)"]), max_size=8).map("".join))
-def test_any_text_survives_csv_but_for_spaces_at_its_end(text):
-    assert round_trip("csv", [text])[1][0].rstrip() == text.rstrip()
+def test_any_text_survives_csv_but_for_line_ends_and_spaces_at_its_end(text):
+    assert round_trip("csv", [text])[1][0].rstrip() == normalize_newlines(text).rstrip()

@@ -7,6 +7,7 @@ from guardian.shortcuts import assign_perm
 
 from aitools.api import call_tool
 from aitools.models import Agent, ToolRecord
+from tests.admin.conftest import html_of
 
 CSV, XLSX, JSON, WINDOWS_CSV = "0123"
 
@@ -33,6 +34,15 @@ def test_an_import_is_previewed_and_then_confirmed(shout, admin_client):
     assert "Imported: 0 new, 1 changed" in confirm(admin_client, preview).text
     assert ToolRecord.objects.get(name="shout").enabled
     assert "imported already" in confirm(admin_client, preview).text
+
+
+def test_the_preview_compares_whole_numbers_and_names(shout, admin_client):
+    agent = Agent.objects.create(name="Editor", temperature=0.5)
+    agent.tools.set(ToolRecord.objects.filter(name__in=["shout", "get_resources"]))
+    file = SimpleUploadedFile("a.csv", b"name;temperature;tools\nEditor;0,7;shout, get_weather")
+    page = html_of(admin_client.post(url("agent_import"), {"import_file": file, "format": CSV}))
+    assert page.xpath("//del/text()") == ["0.5", "get_resources\n"]
+    assert page.xpath("//ins/text()") == ["0.7", "get_weather\n"]
 
 
 def test_the_chosen_encoding_holds_from_the_preview_to_the_import(shout, admin_client):
