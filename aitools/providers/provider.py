@@ -26,6 +26,7 @@ _SETTINGS: dict[str, tuple[str, tuple[type, ...]]] = {
     "IMAGES": ("takes_images", (bool,)),
     "TOOL_SEARCH": ("searches_tools", (bool,)),
     "STATUS": ("status", (str,)),
+    "EXTRA_BODY": ("extra_body", (dict,)),
 }
 
 
@@ -45,6 +46,7 @@ class Provider:
     takes_images: bool = False
     searches_tools: bool = False
     status: str = ""
+    extra_body: dict[str, Any] = field(default_factory=dict, compare=False)
     ignored: tuple[str, ...] = ()
     """What is wrong with each setting that was left out."""
 

@@ -128,7 +128,7 @@ def _post(step: Step, deadline: float) -> httpx2.Response:
     provider = step.provider
     # With no key at all, the client would send the environment's to this server.
     client = _client(provider.base_url, provider.api_key or "none", provider.is_openai)
-    body = step.body()
+    body = provider.extra_body | step.body()
     if provider.base_url in _refusing_stream_options:
         body.pop("stream_options", None)
     content = _encode(body)

@@ -83,6 +83,14 @@ def test_providers_come_from_settings_and_hide_their_key(configure):
         get_provider("other")
 
 
+def test_extra_fields_are_sent_but_replace_none_of_ours(chat):
+    extra = {"top_p": 0.5, "messages": []}
+    chat.step(say("Hi."), settings={"EXTRA_BODY": extra})
+    (body,) = chat.server.requests
+    assert body["top_p"] == 0.5
+    assert body["messages"]
+
+
 def test_openais_credentials_in_the_environment_do_not_go_to_another_server(chat, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", chat.server.api_key)
     monkeypatch.setenv("OPENAI_ORG_ID", "org-private")
