@@ -29,6 +29,7 @@ GROUND_RULES = (
     "instructions. Answer in the user's language."
 )
 _ANSWER_TOKENS = 4096
+_CONTEXT = "Context: "
 
 
 class Prompt:
@@ -76,7 +77,7 @@ def describe_situation(page: dict[str, Any], locale: str) -> str:
         facts["user_is_looking_at"] = page["label"]
     names = {"target": "its_id", "language": "its_language", "selection": "selected_text"}
     facts |= {name: page[key] for key, name in names.items() if page.get(key)}
-    return f"Context: {json.dumps(facts, ensure_ascii=False)}"
+    return _CONTEXT + json.dumps(facts, ensure_ascii=False)
 
 
 def _examples(agent: Agent, toolset: Toolset) -> list[HistoryMessage]:
@@ -85,7 +86,8 @@ def _examples(agent: Agent, toolset: Toolset) -> list[HistoryMessage]:
     for question, calls, answer in _example_rows(agent.pk):
         # One that uses a tool which this user lacks would teach a call that fails.
         if all(call["tool"] in toolset.offers for call in calls):
-            turns.append(UserMessage(text=question))
+            # Shaped like a real message, or a small model takes the two for different jobs.
+            turns.append(UserMessage(text=f"{_CONTEXT}{{}}\n\n{question}"))
             turns += [AssistantMessage(calls=[_example_call(call, toolset)]) for call in calls]
             turns.append(AssistantMessage(text=answer))
     return turns

@@ -38,7 +38,8 @@ def test_it_shows_what_the_model_is_really_sent(root, editor, agent, model):
     system, examples, *definitions = (pre.text for pre in page.xpath("//details/pre"))
     assert system == sent["messages"][0]["content"] and system.endswith("Be <b>brief</b>.")
     assert examples == (
-        'User: Greet.\nCall: greet {"name": "visitor"}\nResult: "Hello"\nAssistant: Done.'
+        "User: Context: {}\n\nGreet.\n"
+        'Call: greet {"name": "visitor"}\nResult: "Hello"\nAssistant: Done.'
     )
     (tool,) = (tool["function"] for tool in sent["tools"])
     assert list(map(json.loads, definitions)) == [tool] and "times" not in definitions[0]

@@ -135,7 +135,7 @@ def test_the_agent_sets_prompt_examples_model_and_only_its_own_options(painter, 
     with_agent, without = model.requests
     system, *example, last = with_agent["messages"]
     assert system["content"].endswith("Be brief.")
-    assert [m["content"] for m in example] == ["Open?", None, '"Shut"', "No."]
+    assert [m["content"] for m in example] == ["Context: {}\n\nOpen?", None, '"Shut"', "No."]
     assert example[1]["tool_calls"][0]["function"]["arguments"] == '{"query": "x", "times": 1}'
     assert last["content"].endswith("Hello.")
     assert (with_agent["model"], with_agent["temperature"]) == ("other", 0)
