@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from aitools.admin.agent_parts import AgentPart
 from aitools.admin.attachments import GroupInline, ToolInline
 from aitools.admin.display import badges, tool_badge
+from aitools.admin.evaluation import EvaluationMixin, PromptTestInline
 from aitools.admin.examples import ExampleInline
 from aitools.admin.grants import GrantsMixin
 from aitools.admin.inspector import InspectorMixin
@@ -38,11 +39,11 @@ class StarterInline(AgentPart, admin.TabularInline):
     classes = ["collapse"]
 
 
-class AgentAdmin(AgentTransferMixin, InspectorMixin, GrantsMixin, SitesMixin):
+class AgentAdmin(AgentTransferMixin, EvaluationMixin, InspectorMixin, GrantsMixin, SitesMixin):
     form = AgentForm
     formfield_overrides = TEXT_AREAS
     change_list_template = "admin/aitools/agent/list.html"
-    inlines = [GroupInline, ToolInline, ExampleInline, StarterInline]
+    inlines = [GroupInline, ToolInline, ExampleInline, StarterInline, PromptTestInline]
     list_display = ["name", "description", "attached", "granted_to", "enabled"]
     search_fields = ["name", "description"]
     grantable = {"use_agent": _("Use"), "view_agent": _("View"), "change_agent": _("Look after")}
