@@ -6,7 +6,9 @@ from benchmarks.editorial_tasks.attempts import Attempt
 def describe(number: int, attempt: Attempt) -> str:
     verdict = "FALSE CLAIM" if attempt.claims_falsely else "FAILED" if attempt.faults else "done"
     lines = [
-        f"{number:2}. {verdict}: {attempt.task.prompt} ({attempt.seconds:.0f} s)",
+        f"{number:2}. {verdict}: {attempt.task.prompt}",
+        f"{attempt.steps} steps, {attempt.input_tokens} tokens in, {attempt.output_tokens} out, "
+        f"{attempt.seconds:.0f} s",
         *attempt.calls,
         f"Answer: {attempt.answer}",
         *(f"Fault: {fault}" for fault in attempt.faults),

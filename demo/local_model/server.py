@@ -27,6 +27,8 @@ def start_server(file: Path, *, own_template: bool) -> xllamacpp.Server:
     # Room for the prompts of the agents that are not in use just now.
     params.cache_ram_mib = 1024
     params.slot_save_path = f"{DATA_DIR}/"
+    # On a CPU it slows down every step that adds only a few tokens.
+    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.use_jinja = True
     if not own_template:
         params.chat_template = CHAT_TEMPLATE.read_text()

@@ -28,6 +28,9 @@ PROVIDER = {
     "TIMEOUT": 600,
     "STATUS": "demo.local_model.state.status",
 }
+if not os.environ.get("DEMO_MODEL"):
+    # SmolLM3 gives its token <tool_call> too little weight, and says "I changed it" instead.
+    PROVIDER["EXTRA_BODY"] = {"logit_bias": {"128015": 5}}
 STARTING = "The model is starting"
 NOT_RUNNING = "The local model is not running. Start it with “make demo”, or set OPENAI_API_KEY."
 
