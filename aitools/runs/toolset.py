@@ -16,6 +16,8 @@ from aitools.providers import (
 
 # Places kept free for found tools when there are more tools than the provider takes.
 _ROOM_FOR_FOUND = 20
+# The model has to search then anyway, so a request full of the oldest tools would be waste.
+_LISTED_OF_TOO_MANY = 32
 
 
 class Toolset:
@@ -32,6 +34,8 @@ class Toolset:
         if len(listed) < len(tools) or len(tools) > self._limit:
             if not can_defer:
                 raise _too_many(len(tools), self._limit)
+            if len(listed) > self._limit:
+                listed = listed[:_LISTED_OF_TOO_MANY]
             listed = listed[: self._limit - min(_ROOM_FOR_FOUND, self._limit // 2) - 1]
             listed += [] if provider.searches_tools else searches[:1]
         self._listed = [offer.definition for offer in listed]

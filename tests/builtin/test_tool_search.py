@@ -127,13 +127,13 @@ def test_a_tool_that_is_not_offered_is_not_found(model, user):
     assert ask("How high was the tide?", user=user).calls.get().result["tools"] == []
 
 
-def test_with_500_tools_the_first_request_is_at_most_a_tenth(model, user, settings):
-    set_provider(settings, MAX_TOOLS=1000)
-    model.script(say("Hello."))
+@pytest.mark.parametrize("marked", [True, False])
+def test_with_500_tools_the_first_request_is_at_most_a_tenth(model, user, settings, marked):
+    model.script(say("Hello."), say("Hello."))
+    set_provider(settings, API="responses", MAX_TOOLS=1000)
     ask("Hello.", user=user)
-    # Like a real one, the server refuses the full request. Only its size is wanted here.
-    assert model.violations.pop() == "There are more than 128 tools."
-    ToolRecord.objects.filter(tool_class="report").update(deferred=True)
+    set_provider(settings, MAX_TOOLS=128)
+    ToolRecord.objects.filter(tool_class="report").update(deferred=marked)
     ask("Hello.", user=user)
     full, deferred = model.requests
     assert len(full["tools"]) >= 500
