@@ -13,6 +13,9 @@ from aitools.models import Message
 if TYPE_CHECKING:
     from httpx2 import URL, Response
 
+# The time to find the main text can grow with the product of these, and nothing can interrupt it.
+MAX_ANALYSED_ELEMENTS = 20_000
+MAX_ANALYSED_TEXT = 150_000
 _WORD = re.compile(r"""[^\s<>"“”„«»`]+""")
 _HOST = re.compile(r"\.?[\w-]+(\.[\w-]+)*(:\d+)?")
 
@@ -135,14 +138,18 @@ def _main_text(response: "Response") -> tuple[str, str]:
     tree = trafilatura.load_html(
         text_of(response) if response.charset_encoding else response.content
     )
-    title = "" if tree is None else " ".join(tree.findtext(".//title", "").split())[:300]
-    text = trafilatura.extract(
-        tree,
-        url=str(response.url),
-        output_format="markdown",
-        include_links=True,
-        include_comments=False,
-    )
-    if not text:
+    if tree is None or not (text := _text_in(tree, str(response.url))):
         raise ToolError(gettext("The page has no text to read. It may need JavaScript."))
-    return title, text
+    return " ".join(tree.findtext(".//title", "").split())[:300], text
+
+
+def _text_in(tree: Any, url: str) -> str | None:
+    import trafilatura
+
+    pieces = tree.xpath("descendant::text()[not(parent::script or parent::style)]")
+    whole = " ".join(word for piece in pieces for word in piece.split())
+    if len(whole) > MAX_ANALYSED_TEXT or tree.xpath("count(descendant::*)") > MAX_ANALYSED_ELEMENTS:
+        return whole
+    return trafilatura.extract(
+        tree, url=url, output_format="markdown", include_links=True, include_comments=False
+    )

@@ -25,7 +25,7 @@ PAGE = f"""<html><head><meta charset="iso-8859-1"><title>About  us</title></head
 @pytest.fixture
 def user(make_user):
     with registered(ReadUrl, config={"trusted_hosts": [".docs.example"]}):
-        yield make_user("editor")
+        yield make_user("editor", "aitools.use_chat")
 
 
 @pytest.fixture
@@ -149,3 +149,9 @@ def test_a_charset_that_is_none_is_taken_for_utf_8(site, read, charset):
     assert (
         read(site.serve("/", "Größe", f"text/plain; charset={charset}")).result["text"] == "Größe"
     )
+
+
+@pytest.mark.parametrize("body", ["<b>Oak</b> " * 20_001, f"<b>{'Oak ' * 400}</b>" * 100], ids=len)
+def test_a_page_too_large_to_analyse_comes_as_plain_text(site, read, body):
+    page = f"<html><body><nav>Menu</nav><script>track()</script><p>{body}</p></body></html>"
+    assert read(site.serve("/", page)).result["text"].startswith("Menu Oak Oak ")
