@@ -167,6 +167,7 @@ class TestReading:
             ("price", "at_most", 80.0, ["Lamp", "Chair"]),
             ("text", "contains", "TOP", ["Desk"]),
             ("on_sale", "is", False, ["Chair"]),
+            ("on_sale", "is", "false", ["Chair"]),
             ("size", "is_not", None, ["Desk"]),
             ("brand", "is", None, ["Chair", "Desk"]),
             ("tags", "is", "brass", ["Lamp"]),
@@ -405,3 +406,15 @@ class TestCreating:
         refusal = "denied" if since == "right revoked" else "conflict"
         assert undo(created, user=clerk).status == refusal
         assert desks.exists()
+
+
+def test_choices_are_explained_to_the_model_and_shown_by_their_labels(lamp, clerk, model):
+    model.script(
+        calls(("change_product", {"id": lamp.pk, "values": {"size": "l", "on_sale": False}}))
+    )
+    run = ask("It is large, and no longer on sale.", user=clerk)
+    for tool in model.requests[0]["tools"]:
+        if tool["function"]["name"].endswith("_product"):
+            assert "s: Small, l: Large" in json.dumps(tool)
+    shown = [(change["before"], change["after"]) for change in run.calls.get().preview]
+    assert shown == [("", "Large"), ("Yes", "No")]

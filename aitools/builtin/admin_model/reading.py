@@ -149,6 +149,8 @@ def _comparable(field: Any, value: Any) -> tuple[str, Any]:
     path, parser = field.name, field.target_field if field.is_relation else field
     if isinstance(field, models.DateTimeField) and len(str(value)) == len("2030-01-31"):
         path, parser = f"{path}__date", models.DateField()
+    elif isinstance(field, models.BooleanField):
+        value = str(value).title()  # Django takes "True", but not JSON's "true".
     try:
         value = parser.to_python(str(value))
     except ValidationError as error:

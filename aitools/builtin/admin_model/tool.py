@@ -10,21 +10,17 @@ from aitools import Change, Denied, Suggestion, Tool, ToolContext, ToolError
 from aitools.builtin.admin_model.catalog import admins_by_model, is_account, pickable_fields
 from aitools.builtin.admin_model.reading import Find, Read
 from aitools.builtin.admin_model.rows import AdminRows
+from aitools.builtin.admin_model.values import in_words
 from aitools.builtin.admin_model.writing import Create, Update
 
 OPERATIONS: dict[str, Any] = {"find": Find, "read": Read, "create": Create, "change": Update}
 READS = ("find", "read")
-# The operation's name, the description of its record, and the labels during and after a call.
+# The operation's name, the description of its record, and the label during a call.
 WORDING = {
-    "find": (_("Find"), _("Finds {plural}."), _("Searching {plural}…"), _("Searched {plural}")),
-    "read": (_("Read"), _("Reads {plural}."), _("Reading {singular}…"), _("Read {singular}")),
-    "create": (_("Create"), _("Adds {plural}."), _("Adding {singular}…"), _("Added {singular}")),
-    "change": (
-        _("Change"),
-        _("Changes {plural}."),
-        _("Changing {singular}…"),
-        _("Changed {singular}"),
-    ),
+    "find": (_("Find"), _("Finds {plural}."), _("Searching {plural}…")),
+    "read": (_("Read"), _("Reads {plural}."), _("Reading {singular}…")),
+    "create": (_("Create"), _("Adds {plural}."), _("Adding {singular}…")),
+    "change": (_("Change"), _("Changes {plural}."), _("Changing {singular}…")),
 }
 
 
@@ -45,9 +41,9 @@ class AdminModel(Tool):
             opts = self.admins[0].opts
             words = {"singular": opts.verbose_name, "plural": opts.verbose_name_plural}
             texts = (format_lazy(text, **words) for text in WORDING[self.operation][1:])
-            self.description, self.activity_label, self.done_label = texts
+            self.description, self.activity_label = texts
             template = OPERATIONS[self.operation].prompt
-            self.prompt = template.format(fields=", ".join(self.picked), **words)
+            self.prompt = template.format(fields=in_words(self.picked), **words)
 
     @classmethod
     def get_config_schema(cls, config: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from django.db import models
+from django.template.defaultfilters import yesno
 from django.utils import timezone
 from django.utils.duration import duration_string
 from django.utils.text import capfirst
@@ -29,9 +30,24 @@ _TYPES: list[tuple[Any, Any, str]] = [
 ]
 
 
+def choice_labels(field: Any) -> str:
+    """Such as "1: Open, 2: Shipped". Empty where the stored values speak for themselves."""
+    pairs = [(str(as_json(value)), str(label)) for value, label in field.flatchoices]
+    is_plain = all(value.casefold() == label.casefold() for value, label in pairs)
+    if is_plain or len(pairs) > MAX_LISTED_CHOICES:
+        return ""
+    return ", ".join(f"{value}: {label}" for value, label in pairs)
+
+
+def in_words(fields: dict[str, Any]) -> str:
+    """The fields' names for a prompt, with what their codes mean."""
+    labels = {name: choice_labels(field) for name, field in fields.items()}
+    return ", ".join(f"{name} ({text})" if text else name for name, text in labels.items())
+
+
 def schema_of(field: Any) -> dict[str, Any]:
     kind, hint = next(((k, h) for cls, k, h in _TYPES if isinstance(field, cls)), (None, ""))
-    words = [f"{capfirst(field.verbose_name)}.", str(field.help_text), hint]
+    words = [f"{capfirst(field.verbose_name)}.", str(field.help_text), hint, choice_labels(field)]
     schema: dict[str, Any] = {"description": " ".join(filter(None, words))}
     if field.many_to_many:
         return schema | {"type": "array", "items": {"type": ID_TYPES}}
@@ -106,4 +122,8 @@ def displayed(field: Any, value: Any) -> Any:
         return "\n".join(sorted(f"{row} (#{row.pk})" for row in value))
     if field.is_relation and value is not None:
         return f"{value} (#{value.pk})"
-    return "" if value is None else stored(field, value)
+    if value is None:
+        return ""
+    if labels := [label for choice, label in field.flatchoices if choice == value]:
+        return str(labels[0])
+    return capfirst(yesno(value)) if isinstance(value, bool) else stored(field, value)
