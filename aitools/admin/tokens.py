@@ -49,10 +49,10 @@ class AccessTokenAdmin(PagesMixin):
         return tokens if request.user.is_superuser else tokens.filter(user=request.user)
 
     def has_module_permission(self, request: HttpRequest) -> bool:
-        # The login page asks too.
-        return request.user.is_authenticated and (
-            self.has_add_permission(request) or self.get_queryset(request).exists()
-        )
+        # Every admin page asks, the login page too.
+        if not (get_settings().SERVE_MCP and request.user.is_authenticated):
+            return False
+        return self.has_add_permission(request) or self.get_queryset(request).exists()
 
     def has_view_permission(self, request: Any, obj: Any = None) -> bool:
         return obj is None or request.user.is_superuser or obj.user_id == request.user.pk
