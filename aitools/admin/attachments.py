@@ -24,6 +24,7 @@ from aitools.admin.schema_forms.shapes import Schema, choices_of, paths_of, shap
 from aitools.calls.rules import rule_errors
 from aitools.doctor import record_flaw, record_tool
 from aitools.models import Attachment, ToolRecord
+from aitools.tools.base import Tool
 from aitools.tools.context import ToolContext
 
 
@@ -33,13 +34,26 @@ def attachment_errors(attachment: Attachment, user: Any) -> dict[str, str]:
     if not tool:
         return {}
     errors: dict[str, Any] = {}
-    if attachment.as_context and (attachment.always_ask or not tool.read_only):
-        errors["as_context"] = _("Only a tool that reads, and never asks, can be context.")
+    if attachment.as_context and (problem := _context_problem(attachment, tool, user)):
+        errors["as_context"] = problem
     if attachment.rules and (
         found := rule_errors(parameters_of(attachment.tool, user), attachment.rules)
     ):
         errors["rules"] = " ".join(f"{path}: {message}" for path, message in found.items())
     return {name: str(message) for name, message in errors.items()}
+
+
+def _context_problem(attachment: Attachment, tool: Tool, user: Any) -> Any:
+    """Why it would fail before each message; else empty."""
+    asks = attachment.always_ask or tool.defines("needs_approval")
+    if asks or tool.needs_model or not tool.read_only:
+        return _("Only a tool that reads, and never asks, can be context.")
+    fixed = [path for path, rule in attachment.rules.items() if "fixed" in rule]
+    required = parameters_of(attachment.tool, user).get("required", ())
+    if missing := [name for name in required if name not in ("query", *fixed)]:
+        message = _("As context it is given only a query. Add a rule that fixes: %s.")
+        return message % ", ".join(missing)
+    return ""
 
 
 def parameters_of(record: ToolRecord | None, user: Any) -> Schema:

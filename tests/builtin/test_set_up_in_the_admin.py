@@ -10,9 +10,10 @@ from django.core.management import CommandError, call_command
 from aitools.api import ask, decide, undo
 from aitools.builtin.mcp import catalogue
 from aitools.calls.sync import sync_records
-from aitools.models import ToolRecord
+from aitools.models import Agent, ToolRecord
 from aitools.testing import calls, say
 from tests.admin.conftest import errors_of, submit, text_of, url
+from tests.admin.test_agents import attach
 from tests.builtin.similarity.conftest import local_model  # noqa: F401
 from tests.builtin.web.conftest import site  # noqa: F401
 from tests.testapp.models import Product
@@ -147,6 +148,56 @@ def test_a_tool_of_an_mcp_server(set_up, chat, model, configure, monkeypatch):
     assert set_up("mcp_shop_add_up") == ""
     approve(chat("mcp_shop_add_up", {"a": 2, "b": 3}))
     assert last_result(model) == {"result": 5}
+
+
+@pytest.fixture
+def attach_to_writer(client, superuser):
+    """Attaches a tool on an agent's page. Gives the errors that it shows."""
+    writer = Agent.objects.create(name="Writer")
+
+    def post(name, *rules, **options):
+        client.force_login(superuser)
+        fields = attach(ToolRecord.objects.get(name=name), *rules, **options)
+        response = submit(client, url("agent_change", writer.pk), fields)
+        return "" if response.status_code == 302 else errors_of(response)
+
+    return post
+
+
+def test_a_file_as_context(
+    set_up, attach_to_writer, model, superuser, configure, settings, tmp_path
+):
+    settings.MEDIA_ROOT = tmp_path
+    configure(FILE_ROOTS={"all": {"ROOT": ""}})
+    assert set_up("read_file") == ""
+    for unfit in ("read_url", "update_plan", "write_file"):
+        assert "never asks" in attach_to_writer(unfit, as_context="on")
+    assert "fixes: path" in attach_to_writer("read_file", as_context="on")
+    assert attach_to_writer("read_file", ("path", "fixed", "style.md"), as_context="on") == ""
+
+    model.script(say("Color."), say("Colour."))
+    run = ask("Write a slogan.", user=superuser, agent="Writer")
+    assert (run.text, run.calls.get().status) == ("Color.", "failed")
+    (tmp_path / "style.md").write_text("Use British spelling.")
+    ask("Again.", user=superuser, agent="Writer", conversation=run.conversation)
+    assert "Use British spelling." in model.requests[1]["messages"][-1]["content"]
+
+
+def test_a_sub_agent(set_up, attach_to_writer, model, superuser):
+    assert set_up("remember") == ""
+    Agent.objects.create(name="Archivist", description="Keeps notes.")
+    assert set_up("ask_archivist", "ask_agent", agent="Archivist") == ""
+    ToolRecord.objects.filter(name="ask_archivist").update(is_default=False)
+    assert attach_to_writer("ask_archivist") == ""
+    delegated = calls(("ask_archivist", {"task": "Note: no emoji."}))
+    model.script(delegated, calls(("remember", {"text": "No emoji."})), say("Kept."), say("Done."))
+    run = ask("Have that noted.", user=superuser, agent="Writer")
+    assert run.status == "waiting"
+    assert decide(run, user=superuser, approve=True).text == "Done."
+    assert last_result(model) == {
+        "answer": "Kept.",
+        "writes": [{"tool": "remember", "outcome": "succeeded"}],
+    }
 
 
 def test_a_missing_extra_is_a_note_on_the_record(client, superuser, monkeypatch):

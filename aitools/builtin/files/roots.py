@@ -159,7 +159,11 @@ class Location:
         if not self.is_file():
             return None
         if self.size() > MAX_FILE_SIZE:
-            raise ToolError(_("“%s” is larger than 256 KB. Use get_file_url.") % self.path)
+            message = _(
+                "“%s” is larger than 256 KB, so it can be neither read nor changed here. "
+                "get_file_url gives its address."
+            )
+            raise ToolError(message % self.path)
         with self.storage.open(self.name, "rb") as file:
             return file.read()
 
