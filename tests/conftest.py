@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from django.apps import apps
 from django.contrib.auth import get_user_model
 from django.contrib.auth.models import Permission
 from django.core.cache import cache
@@ -24,8 +25,11 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(autouse=True)
-def empty_cache():
+def empty_caches():
     cache.clear()
+    # A transactional test flushes the database, and the content types come back with new ids.
+    for versionable in apps.get_app_config("djangocms_versioning").cms_extension.versionables:
+        vars(versionable).pop("content_types", None)
 
 
 @pytest.fixture
