@@ -165,6 +165,11 @@ def _runner(round_trip: bool) -> Iterator[Finding]:
         yield Finding("warning", text % stuck)
     else:
         yield Finding("ok", _("The runner is “%s”, and no run is stuck.") % name)
+    database = connections[Run.objects.db]
+    mode = database.settings_dict["OPTIONS"].get("transaction_mode") or "DEFERRED"
+    if database.vendor == "sqlite" and mode.upper() == "DEFERRED" and name != "inline":
+        text = _("Chats at the same time will find SQLite locked. Set its options: see %s.")
+        yield Finding("warning", text % "docs/deployment.md")
     # These two work in the web process, so there is no worker that could be missing.
     if round_trip and name not in ("thread", "inline"):
         yield _call_a_worker(runner)

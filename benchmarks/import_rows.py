@@ -13,8 +13,8 @@ def csv_of(rows: int) -> bytes:
 
 def seconds_to_import(rows: int) -> float:
     from aitools.admin.transfer.files import CSV
-    from aitools.admin.transfer.terminal import Operator
     from aitools.admin.transfer.tools import ToolResource
+    from aitools.management.transfer import Operator
 
     data, start = csv_of(rows), time.process_time()
     report = ToolResource(user=Operator()).import_data(CSV().create_dataset(data), dry_run=True)

@@ -3,6 +3,7 @@ from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.utils import timezone
 
 from aitools import doctor
@@ -67,6 +68,13 @@ def test_what_leaves_chat_working_is_a_warning(model, shelf, configure):
     assert "warning The master switch is off" in text
     assert "warning Runs that no worker is attending to: 1." in text
     assert "warning Each process has its own cache" in text
+
+
+def test_sqlite_without_its_options_is_a_warning(model, configure, monkeypatch):
+    configure(RUNNER="thread")
+    assert "SQLite" not in report("--offline")
+    monkeypatch.setitem(connection.settings_dict, "OPTIONS", {})
+    assert ("find SQLite locked" in report("--offline")) == (connection.vendor == "sqlite")
 
 
 def test_an_option_that_the_model_refuses_is_found(working_model):

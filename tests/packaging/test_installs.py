@@ -38,7 +38,8 @@ class Project:
             shutil.copytree(PROJECTS / source, folder, dirs_exist_ok=True, ignore=NO_BYTECODE)
         # As the installation guide has it: lines at the end of the settings.
         with (folder / "mysite" / "settings.py").open("a") as settings:
-            settings.write((folder / "settings.txt").read_text())
+            for source in ("common", files):
+                settings.write((PROJECTS / source / "settings.txt").read_text())
 
     def python(self, *arguments, status=0):
         return run(self.folder / "env/bin/python", *arguments, cwd=self.folder, status=status)

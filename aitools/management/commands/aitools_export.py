@@ -10,8 +10,8 @@ from aitools.admin.authority import holds
 from aitools.admin.transfer.agents import AgentResource
 from aitools.admin.transfer.files import FORMATS, JSON, XLSX, FileError
 from aitools.admin.transfer.log import LogResource
-from aitools.admin.transfer.terminal import acting_user, add_options, format_of
 from aitools.admin.transfer.tools import ToolResource
+from aitools.management.transfer import acting_user, add_options, format_of
 from aitools.models import Agent, Call, ToolRecord
 
 RESOURCES: dict[str, Any] = {"tools": ToolResource, "agents": AgentResource, "log": LogResource}

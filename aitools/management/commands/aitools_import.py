@@ -6,8 +6,9 @@ from django.utils.translation import gettext as _
 
 from aitools.admin.transfer.agents import AgentResource
 from aitools.admin.transfer.files import IMPORT_FORMATS, MAX_BYTES, FileError
-from aitools.admin.transfer.terminal import acting_user, add_options, format_of
 from aitools.admin.transfer.tools import ToolResource
+from aitools.management.terminal import printable
+from aitools.management.transfer import acting_user, add_options, format_of
 
 RESOURCES = {"tools": ToolResource, "agents": AgentResource}
 
@@ -33,10 +34,10 @@ class Command(BaseCommand):
             raise CommandError(error) from error
         report = resource.import_data(dataset, dry_run=options["dry_run"])
         if problems := report.problems():
-            raise CommandError("\n".join([_("Nothing was imported."), *problems]))
+            raise CommandError(printable("\n".join([_("Nothing was imported."), *problems])))
         for row in report.notable_rows():
-            self.stdout.write(f"{row.object_repr}:")
+            self.stdout.write(printable(f"{row.object_repr}:"))
             for line in (*row.differences, *row.notes):
-                self.stdout.write(f"  {line}")
+                self.stdout.write(printable(f"  {line}"))
         outcome = _("Dry run, nothing was saved: %s") if options["dry_run"] else _("Imported: %s")
         self.stdout.write(outcome % report.summary())

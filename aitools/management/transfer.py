@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from django.contrib.auth import get_user_model
 from django.contrib.auth.models import AnonymousUser
 from django.core.management import CommandError, CommandParser
 from django.utils.translation import gettext as _
 
 from aitools.admin.transfer.files import IMPORT_FORMATS, Format
+from aitools.management.terminal import find_user
 
 
 class Operator(AnonymousUser):
@@ -29,10 +29,8 @@ def add_options(parser: CommandParser, formats: Iterable[str]) -> None:
 def acting_user(name: str | None) -> Any:
     if name is None:
         return Operator()
-    model = get_user_model()
-    user: Any = model._default_manager.filter(**{model.USERNAME_FIELD: name}).first()
-    if not (user and user.is_active and user.is_staff):
-        raise CommandError(_("There is no active staff user “%s”.") % name)
+    if not (user := find_user(name)).is_staff:
+        raise CommandError(_("“%s” is not a member of staff.") % name)
     return user
 
 
