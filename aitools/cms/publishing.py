@@ -5,14 +5,16 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from djangocms_versioning.constants import DRAFT, PUBLISHED
+from djangocms_versioning.constants import DRAFT, PUBLISHED, UNPUBLISHED
 
 from aitools import Change, ToolContext, ToolError
 from aitools.cms.content import publication
 from aitools.cms.content.documents import Document
-from aitools.cms.content.lookup import find_chunk, find_page
+from aitools.cms.content.lookup import ALL_LANGUAGES, find_chunk, find_page
 from aitools.cms.content.paging import check_batch, filled
 from aitools.cms.content.tools import NAME, STRING, WriteTool, list_of, schema
+
+_WHEN = 'Only when the user asks, and after the edits are done. language can be "all".'
 
 
 class _OfPages(WriteTool):
@@ -31,14 +33,20 @@ class _OfChunks(WriteTool):
 def _named(arguments: dict[str, Any], context: ToolContext) -> list[Document]:
     key, find = ("resources", find_page) if "resources" in arguments else ("names", find_chunk)
     check_batch(arguments[key])
-    documents = (find(name, context, arguments.get("language")) for name in arguments[key])
+    if (language := arguments.get("language")) == ALL_LANGUAGES:
+        documents = [find(name, context) for name in arguments[key]]
+        others = [Document(content) for each in documents for content in each.translations()]
+        # A translation that someone took offline is not one of the drafts that are meant.
+        documents += [each for each in others if each.state != UNPUBLISHED]
+    else:
+        documents = [find(name, context, language) for name in arguments[key]]
     distinct = {(document.target, document.language): document for document in documents}
     # Parents first: a page gets its address from theirs.
     return sorted(distinct.values(), key=lambda each: each.owner.depth if each.is_page else 0)
 
 
 def _other_drafts(documents: list[Document]) -> dict[str, Any]:
-    """A call publishes one language, and the user may well have meant all."""
+    """Most calls publish one language, and the user may well have meant all."""
     ids = defaultdict(list)
     for document in documents:
         for language in (
@@ -98,7 +106,7 @@ class _Unpublish(WriteTool):
 class PublishResource(_Publish, _OfPages):
     name = "publish_resource"
     description = gettext_lazy("Publishes the drafts of pages.")
-    prompt = "Publish the drafts of pages. Only when the user asks, and after the edits are done."
+    prompt = f"Publish the drafts of pages. {_WHEN}"
     activity_label = gettext_lazy("Publishing the page…")
     done_label = gettext_lazy("Published the page")
 
@@ -106,7 +114,7 @@ class PublishResource(_Publish, _OfPages):
 class PublishChunk(_Publish, _OfChunks):
     name = "publish_chunk"
     description = gettext_lazy("Publishes the drafts of chunks (aliases).")
-    prompt = "Publish the drafts of chunks. Only when the user asks, and after the edits are done."
+    prompt = f"Publish the drafts of chunks. {_WHEN}"
     activity_label = gettext_lazy("Publishing the chunk…")
     done_label = gettext_lazy("Published the chunk")
 

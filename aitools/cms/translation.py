@@ -1,5 +1,6 @@
 """translate_resource: a page's structure in another language, with the model's texts."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,7 @@ from django.utils.translation import gettext_lazy
 from aitools import Change, Denied, ToolContext, ToolError
 from aitools.cms.content import edits, history, lookup, rights, texts
 from aitools.cms.content.documents import Document, language_name
+from aitools.cms.content.given import as_html
 from aitools.cms.content.markup import readable
 from aitools.cms.content.paging import naming_item
 from aitools.cms.content.removal import creation_undo_data
@@ -28,6 +30,7 @@ from aitools.cms.plugins.form import PluginForm
 from aitools.cms.plugins.places import MAX_LISTED, find_plugin
 
 _COPIED_SETTINGS = ("in_navigation", "soft_root", "limit_visibility_in_menu", "xframe_options")
+_PIECE = re.compile(r"<(?:p|h[1-6]|li|t[dh])[\s>]")
 
 
 class TranslateResource(WriteTool):
@@ -151,7 +154,7 @@ class _Translation:
             raise ToolError(message % existing.label)
 
     def _page_fields(self, arguments: dict[str, Any]) -> dict[str, str]:
-        fields = {name: arguments.get(name, "").strip() for name in edits.FIELDS}
+        fields = {name: edits.field_value(name, arguments.get(name, "")) for name in edits.FIELDS}
         for name in edits.TEXT_FIELDS:
             edits.check_field(name, fields[name])
         page = self.source.owner
@@ -174,10 +177,10 @@ class _Translation:
         edits.require_plugin_right(self.context, "change", plugin.plugin_type)
         if not item.get("html", "").strip() or item.get("fields"):
             raise ToolError(_("This is a text block. Give its html."))
-        edit = edits.block_edit(address, self.shown[address], texts.as_html(item["html"]))
+        edit = edits.block_edit(address, self.shown[address], as_html(item["html"]))
         _require_links(self.shown[address], edit.after or "")
+        self.notes[address] = f"{edit.note} {_omissions(edit)}".strip()
         self.bodies[address] = self.shown[address] = edit.after or ""
-        self.notes[address] = edit.note
 
     def _copy_structure(self) -> Document:
         source, page = self.source, self.source.owner
@@ -206,6 +209,13 @@ class _Translation:
 
 def _shown(plugin: Any) -> str:
     return texts.read_body(plugin) if texts.is_text(plugin) else describe(plugin)
+
+
+def _omissions(edit: edits.Edit) -> str:
+    """The card shows only the new text, where nobody would notice what a model left out."""
+    source, translated = (len(_PIECE.findall(text or "")) for text in (edit.before, edit.after))
+    message = _("The original has more paragraphs, headings or cells. Something may be missing.")
+    return message if translated < source else ""
 
 
 class _Links(HTMLParser):

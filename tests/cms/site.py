@@ -5,6 +5,7 @@ import warnings
 from cms.api import add_plugin, create_page, create_page_content
 from cms.models import Page, PageContent
 from django.test import Client
+from django.utils.translation import get_language, override
 from djangocms_alias.models import Alias, AliasContent, Category
 from djangocms_text.models import Text
 from djangocms_text.utils import plugin_to_tag
@@ -53,7 +54,9 @@ def slot(owner, state="draft", language="en"):
 
 def visit(path):
     """What an anonymous visitor gets: staff would bypass the caches."""
-    response = Client().get(path)
+    # A request leaves its language active.
+    with override(get_language()):
+        response = Client().get(path)
     return response.content.decode() if response.status_code == 200 else response.status_code
 
 

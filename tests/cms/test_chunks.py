@@ -91,3 +91,17 @@ def test_one_bad_item_creates_nothing(bad, hint, build, call):
     chunks = [{"name": "Good", "content": "x"}, {"content": "x", **bad}]
     assert hint in call("create_chunk", chunks=chunks, expect="failed").result_json
     assert Alias.objects.count() == 1
+
+
+def test_a_search_goes_on_to_the_other_languages_unless_one_is_given(build, call):
+    build.chunk("Zeiten", "<p>Samstag</p>", language="de")
+    [row] = call("get_chunks", query="Samstag").result["results"]
+    assert (row["name"], row["language"]) == ("Zeiten", "de")
+    assert call("get_chunks", query="Samstag", language="en").result["results"] == []
+
+
+def test_a_chunk_that_is_named_beside_a_page_is_placed_on_it(build, about, call, superuser):
+    build.chunk("Banner", "<p>Summer sale</p>")
+    call("add_plugin", user=superuser, resource="About us", chunk="Banner", type="chunk")
+    build.publish(about)
+    assert "Summer sale" in visit("/en/about-us/")

@@ -113,3 +113,13 @@ def test_the_card_warns_of_imported_markup_that_a_draft_loses(about, call, propo
     assert "<iframe>" in run.calls.get().get_preview()[-1].note
     approve(run)
     assert "<iframe" not in visit("/en/about-us/")
+
+
+def test_all_languages_go_live_in_one_call_and_come_back(build, about, call, take_back):
+    build.translation(about, "de", "Über uns", "<p>12 Personen</p>")
+    call("replace_text", find="12", replace="15")
+    made = call("publish_resource", resources=["About us"], language="all")
+    assert "15" in visit("/de/uber-uns/")
+    assert [each["language"] for each in made.result["published"]] == ["en", "de"]
+    assert take_back(made) is None
+    assert "12 Personen" in visit("/de/uber-uns/")

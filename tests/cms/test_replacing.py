@@ -134,3 +134,28 @@ def test_more_than_500_places_are_refused_with_the_way_to_split(build, call):
 @pytest.mark.parametrize("find", ["", " ", "same", "absent", "<p>We</p>"])
 def test_a_replacement_that_changes_nothing_is_an_error(find, about, call):
     call("replace_text", find=find, replace="same", expect="failed")
+
+
+def test_what_reads_like_the_replacement_already_is_not_doubled(build, call):
+    html = '<p>{} and Acme&nbsp;Ltd</p><p><a href="/shop/new/">a</a> <a href="{}">b</a></p>'
+    page = build.page("Page", html.format("Acme", "/shop/"))
+    assert call("replace_text", find="Acme", replace="Acme Ltd").result["replaced"] == 1
+    call("replace_text", find="/shop/", replace="/shop/new/", parent="/", language="all")
+    assert bodies(page) == [html.format("Acme Ltd", "/shop/new/")]
+
+
+def test_other_spellings_of_a_phone_number_are_told_of(build, call):
+    build.page("Same", "<p>Call 030&nbsp;23125 100.</p>")
+    build.page("Abroad", "<p>Call +49 (0)30 23125-100, or 030 23125 300.</p>")
+    build.page("Other", "<p>Call 040 23125 100.</p>")
+    result = call("replace_text", find="030 23125 100", replace="030 23125 200").result
+    [skipped] = result["skipped"]
+    assert (result["replaced"], skipped["in"]) == (1, "Abroad (English)")
+    assert "“+49 (0)30 23125-100”" in skipped["why"]
+    unspaced = call("replace_text", find="03023125200", replace="03023125400", expect="failed")
+    assert "“030 23125 200”" in unspaced.result_json
+
+
+def test_a_text_in_another_letter_case_is_told_of(about, call):
+    made = call("replace_text", find="PEOPLE", replace="makers", expect="failed")
+    assert "ignore_case" in made.result["error"]

@@ -177,3 +177,9 @@ def test_the_tool_allows_what_the_admin_allows(
     arguments = {**GERMAN, "texts": [{"block": "content:1", "html": "<p>Hallo</p>"}]}
     made = call("translate_resource", **arguments, user=user, expect=None)
     assert (made.status == "succeeded") == by_hand == allowed
+
+
+def test_a_translation_that_leaves_paragraphs_out_is_warned_of(about, call):
+    texts = [{"block": "content:1", "html": "<h1>Über uns</h1>"}]
+    made = call("translate_resource", resource="About us", language="de", title="Wir", texts=texts)
+    assert "missing" in made.result["warning"]

@@ -6,7 +6,7 @@ from django.contrib.admin.models import ADDITION, DELETION
 from django.core.cache import cache
 from django.db.models import ProtectedError
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext
 from djangocms_alias.models import Category
 from parler.cache import get_translation_cache_key
 
@@ -108,7 +108,7 @@ class CreateCategory(WriteTool):
             parent = planned.parent and (created.get(planned.parent) or tree.id_of(planned.parent))
             if parent:
                 CategoryLink.objects.create(category=category, parent_id=parent)
-            history.log(category, context, _("Created"), ADDITION)
+            history.log(category, context, pgettext("history", "Created"), ADDITION)
             made = {"id": category.pk, "name": planned.name, "parent": parent}
             undo_data = {"version": 1, "language": context.language, **made}
             url = category.get_admin_change_url()

@@ -4,7 +4,7 @@ from typing import Any
 from django.contrib.admin.models import ADDITION
 from django.db.models import Q
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext
 from djangocms_alias.constants import DEFAULT_STATIC_ALIAS_CATEGORY_NAME
 from djangocms_alias.models import Alias, AliasContent, Category
 
@@ -13,6 +13,7 @@ from aitools.cms.categories.tree import find_category
 from aitools.cms.chunks.usage import Usage
 from aitools.cms.content import edits, history, lookup, texts
 from aitools.cms.content.documents import Document, current, language_name
+from aitools.cms.content.given import as_html
 from aitools.cms.content.paging import check_batch, filled, naming_item
 from aitools.cms.content.removal import creation_undo_data
 from aitools.cms.content.searching import equals
@@ -88,7 +89,7 @@ def _plan(arguments: dict[str, Any], context: ToolContext) -> list[NewChunk]:
                 raise ToolError(_("A name has 1 to %d characters.") % _MAX_NAME)
             if name.casefold() in planned:
                 raise ToolError(_("That name is in the list twice."))
-            content = texts.as_html(item["content"])
+            content = as_html(item["content"])
             body = texts.clean_body(content)
             alias = _waiting_alias(name, context) or _new_alias(name, item, usage)
             note = texts.sanitiser_note(content, body)
@@ -150,7 +151,7 @@ def _create(new: NewChunk, context: ToolContext) -> Document:
     draft = Document(content).open_draft(context)
     if new.body:
         edits.add_text(draft, draft.main_slot, new.body, context)
-    history.log_version(draft, context, _("Created"), ADDITION)
+    history.log_version(draft, context, pgettext("history", "Created"), ADDITION)
     undo = creation_undo_data(draft.reload(), with_owner=is_new)
     links = {"target": alias, "url": draft.url, "publish": draft.publish_call}
     context.record(new.as_change(undo_data=undo, **links))

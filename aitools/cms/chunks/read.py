@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 from djangocms_alias.models import AliasContent
@@ -34,10 +35,13 @@ class GetChunks(ReadTool):
         return super().has_permission(user) and rights.may_see_chunks(user)
 
     def run(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
-        language = lookup.get_language(arguments.get("language"), context)
-        contents = lookup.visible_chunks(context).filter(language=language).order_by("name", "pk")
-        if query := arguments.get("query", "").strip():
-            contents = lookup.chunks_called(contents, query) or containing(contents, query, _NAMES)
+        everything = lookup.visible_chunks(context).order_by("name", "pk")
+        contents = lookup.in_language(everything, arguments, context)
+        if query := arguments.get("query", "").strip().strip("*"):
+            contents = _matching(contents, query)
+            # The words may be of another language than the one that the user is working in.
+            if not arguments.get("language") and not contents[:1]:
+                contents = _matching(everything, query)
         usage = Usage(context)
 
         def describe(rows: list[AliasContent]) -> list[dict[str, Any]]:
@@ -45,6 +49,10 @@ class GetChunks(ReadTool):
             return [_describe(Document(content), usage, part) for content in rows]
 
         return paging.paged(contents, arguments, describe)
+
+
+def _matching(contents: QuerySet, query: str) -> Any:
+    return lookup.chunks_called(contents, query) or containing(contents, query, _NAMES)
 
 
 def _describe(document: Document, usage: Usage, part: int | None) -> dict[str, Any]:

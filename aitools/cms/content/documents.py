@@ -173,9 +173,12 @@ class Document:
         plugins.sort(key=lambda each: (self.slots.index(each.placeholder.slot), each.position))
         return {address_of(plugin): plugin for plugin in plugins}
 
-    def require_slot(self, slot: str) -> None:
-        if slot not in self.slots:
-            raise ToolError(_("There is no such slot."), slots=self.slots)
+    def find_slot(self, name: str) -> str:
+        """The slot of that name, in any letter case."""
+        by_name = {slot.casefold(): slot for slot in self.slots}
+        if slot := name if name in self.slots else by_name.get(name.casefold()):
+            return slot
+        raise ToolError(_("There is no such slot."), slots=self.slots)
 
     def require_room(self, slot: str, plugin_type: str) -> None:
         """Raise ToolError if the slot has reached a limit of CMS_PLACEHOLDER_CONF."""

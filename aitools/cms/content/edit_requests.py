@@ -1,8 +1,9 @@
 """Turns the arguments of edit_resource and edit_chunk into edits."""
 
+import dataclasses
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
-from re import split
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -10,11 +11,19 @@ from django.utils.translation import gettext as _
 from aitools import ToolContext, ToolError
 from aitools.cms.content import elsewhere, links, markup
 from aitools.cms.content.documents import Document
-from aitools.cms.content.edits import FIELDS, Edit, block_edit, text_blocks, text_fields
-from aitools.cms.content.texts import as_html
+from aitools.cms.content.edits import (
+    FIELDS,
+    Edit,
+    block_edit,
+    field_value,
+    text_blocks,
+    text_fields,
+)
+from aitools.cms.content.given import as_html, readings
 
 _MAX_SHOWN = 8
 _OPTIONAL_FIELDS = ("page_title", "menu_title", "meta_description")
+_EMPTY_ELEMENT = re.compile(r"<(p|h[1-6])></\1>")
 
 Found = list[tuple[str, markup.Match]]
 
@@ -49,22 +58,27 @@ def _field_edits(document: Document, arguments: dict[str, Any]) -> Iterator[Edit
     for name in FIELDS:
         value, old = arguments.get(name), getattr(document.content, name, None) or ""
         if value or (value == "" and old and name in _OPTIONAL_FIELDS and name not in ignored):
-            yield Edit(name, old, value.strip())
+            yield Edit(name, old, field_value(name, value))
 
 
 def _text_edits(
     document: Document, arguments: dict[str, Any], context: ToolContext
 ) -> Iterator[Edit]:
-    find, content, block = arguments.get("find"), arguments.get("content"), arguments.get("block")
+    find, content, append = (arguments.get(name) for name in ("find", "content", "append"))
     if find and content:
         raise ToolError(_("Give either find and replace, or content."))
     if (find and "replace" not in arguments) or (arguments.get("replace") and not find):
         raise ToolError(_("Give both find and replace."))
+    if not (find or content or append):
+        return
+    slot, block = _scope(document, arguments)
     blocks = text_blocks(document)
-    if block and (find or content):
-        if block not in blocks:
-            raise ToolError(_("There is no such text block."), blocks=_list_blocks(blocks))
-        blocks = {block: blocks[block]}
+    if block and (find or content) and block not in blocks:
+        raise ToolError(_("There is no such text block."), blocks=_list_blocks(blocks))
+    if block:
+        blocks = {at: body for at, body in blocks.items() if at == block}
+    elif slot and not append:
+        blocks = {at: body for at, body in blocks.items() if at.rpartition(":")[0] == slot}
     if find:
         fields = {} if block else text_fields(document)
         if not (edit := _replacement(blocks, fields, find, arguments["replace"])):
@@ -76,12 +90,22 @@ def _text_edits(
     elif content and blocks:
         yield _whole_block(*blocks.popitem(), content)
     elif content:
-        yield _addition(document, arguments.get("slot"), content)
-    if arguments.get("append"):
-        yield _addition(document, arguments.get("slot"), arguments["append"])
+        yield _addition(document, slot, content)
+    if append:
+        yield _addition(document, slot or block.rpartition(":")[0], append)
 
 
-def _addition(document: Document, slot: str | None, content: str) -> Edit:
+def _scope(document: Document, arguments: dict[str, Any]) -> tuple[str, str]:
+    """The slot and the block that the call is limited to. Models give either for the other."""
+    slot, block = (arguments.get(name, "").strip() for name in ("slot", "block"))
+    if slot in document.plugins:
+        slot, block = "", block or slot
+    if block in document.slots:
+        slot, block = slot or block, ""
+    return slot and document.find_slot(slot), block
+
+
+def _addition(document: Document, slot: str, content: str) -> Edit:
     return _whole_block(f"{slot or document.main_slot}:", None, content)
 
 
@@ -95,8 +119,10 @@ def _whole_block(place: str, before: str | None, content: str) -> Edit:
 def _replacement(
     blocks: dict[str, str], fields: dict[str, str], find: str, replace: str
 ) -> Edit | None:
-    found = next(filter(None, _searches(blocks, fields, find, replace)), None)
-    if not found:
+    for terms in readings(find, replace):
+        if found := next(filter(None, _searches(blocks, fields, *terms)), None):
+            break
+    else:
         return None
     if len(found) > 1:
         message = _("The text to find is there %d times. Add neighbouring words, or give block.")
@@ -105,14 +131,18 @@ def _replacement(
     place, match = found[0]
     if place in fields:
         return Edit(place, fields[place], markup.replace_matches(fields[place], [match]).strip())
-    matches = {match, *links.find_contact_links(blocks[place], find, replace)}
-    return block_edit(place, blocks[place], markup.replace_matches(blocks[place], matches))
+    matches = {match, *links.find_contact_links(blocks[place], *terms)}
+    edit = block_edit(place, blocks[place], markup.replace_matches(blocks[place], matches))
+    if _EMPTY_ELEMENT.search(blocks[place] + replace):
+        return edit
+    # A heading put in place of a heading's words is nested, and the sanitiser splits the outer one.
+    return dataclasses.replace(edit, after=_EMPTY_ELEMENT.sub("", edit.after or ""))
 
 
 def _not_there(
     document: Document, blocks: dict[str, str], find: str, context: ToolContext
 ) -> ToolError:
-    if hint := next(elsewhere.hints(document, find, context), None):
+    if hint := next(elsewhere.hints(document, find, blocks, context), None):
         return ToolError(hint)
     message = _("The text to find is not there. Copy it exactly from the current text.")
     return ToolError(message, similar=_similar(blocks, find))
@@ -139,7 +169,7 @@ def _searches(
 
 def _similar(blocks: dict[str, str], find: str) -> list[str]:
     texts = (markup.readable(body) for body in blocks.values())
-    sentences = [sentence[:200] for text in texts for sentence in split(r"(?<=[.!?]) ", text)]
+    sentences = [sentence[:200] for text in texts for sentence in re.split(r"(?<=[.!?]) ", text)]
     words = [word.lower() for word in markup.search_words(find)]
     likely = [each for each in sentences if any(word in each.lower() for word in words)]
     return get_close_matches(find[:200], (likely or sentences)[:200], n=3, cutoff=0.1)

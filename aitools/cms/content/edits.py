@@ -81,6 +81,12 @@ def block_edit(place: str, before: str | None, body: str) -> Edit:
     return Edit(place, before, after, texts.sanitiser_note(body, after))
 
 
+def field_value(name: str, given: str) -> str:
+    """As the CMS's page form would take it, where only the description has more than one line."""
+    value = given.strip() if name == "meta_description" else " ".join(given.strip().splitlines())
+    return value.strip("/") if name == "slug" else value
+
+
 def check_field(name: str, value: str) -> None:
     """The limits of the CMS's page form."""
     limit = 320 if name == "meta_description" else 255
@@ -175,8 +181,7 @@ def takes_text(slot: str, content: Any) -> bool:
 
 
 def _check_room(document: Document, slot: str) -> None:
-    document.require_slot(slot)
-    if not takes_text(slot, document.content):
+    if not takes_text(document.find_slot(slot), document.content):
         raise ToolError(_("The slot “%s” takes no text.") % slot, slots=document.slots)
     document.require_room(slot, texts.TEXT_PLUGIN)
 

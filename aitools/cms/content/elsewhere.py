@@ -1,6 +1,6 @@
-"""Tells where a text is that a visitor sees on a page, but that is not in its text blocks."""
+"""Tells where a text is that a visitor sees on a page, but that is not in the blocks searched."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
@@ -17,11 +17,16 @@ from aitools.cms.content.texts import is_text
 _MAX_READ = 10
 
 
-def hints(document: Document, find: str, context: ToolContext) -> Iterator[str]:
+def hints(
+    document: Document, find: str, searched: Collection[str], context: ToolContext
+) -> Iterator[str]:
     for address, plugin in document.plugins.items():
-        if is_text(plugin) or isinstance(plugin, AliasPlugin):
-            continue
-        if any(_holds(text, find, is_html=False) for text in plugin_fields(plugin).values()):
+        if is_text(plugin):
+            if _holds(plugin.body, find, is_html=True) and address not in searched:
+                yield _("It is in block %s. Give that block, and no slot.") % address
+        elif not isinstance(plugin, AliasPlugin) and any(
+            _holds(text, find, is_html=False) for text in plugin_fields(plugin).values()
+        ):
             yield _("It is in block %s, which is no text. Use change_plugin.") % address
     placed = [each.alias_id for each in document.plugins.values() if isinstance(each, AliasPlugin)]
     shown = Q(alias__in=placed)

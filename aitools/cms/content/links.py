@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from aitools.cms.content.markup import ENTITY, TAG, Match, Splice, unescape
+from aitools.cms.content.markup import ENTITY, TAG, Match, Splice, lies_within, unescape
 
 _HREF = re.compile(r'(?:\s+[^\s=>]+(?:="[^"]*")?)*?\s+href="([^"]*)"')
 _NUMBER = re.compile(r"\+?\(?[0-9][0-9\s()./\u2010-\u2015-]*")
@@ -25,7 +25,9 @@ def find_links(source: str, find: str, replace: str, *, ignore_case: bool = Fals
         tel = _TEL.match(source, *link.span(1))
         if tel and not splices and (number := _redial(tel[1], find, replace)):
             splices = [(*tel.span(1), number)]
-        matches += [Match(unescape(link[1])[:300], (splice,)) for splice in splices]
+        for start, end, new in splices:
+            is_done = lies_within(source, start, end, new)
+            matches.append(Match(unescape(link[1])[:300], ((start, end, new),), is_done))
     return matches
 
 
@@ -46,6 +48,17 @@ def phone_number(text: str) -> str | None:
     digits = (re.sub(r"\(0\)|[^0-9+]", "", found) for found in _NUMBER.findall(text))
     numbers = [re.sub("^00", "+", each) for each in digits if len(each) >= _MIN_DIGITS]
     return numbers[0] if len(numbers) == 1 else None
+
+
+def spellings(text: str, find: str) -> list[str]:
+    """Each way in which a plain text writes the phone number in `find`."""
+    wanted = (phone_number(find) or "").lstrip("+0")
+    found = []
+    for written in _NUMBER.findall(text) if wanted else ():
+        digits = (phone_number(written) or "").lstrip("+0")
+        if digits and (digits.endswith(wanted) or wanted.endswith(digits)):
+            found.append(re.split(r"(?<=[0-9])(?=[^0-9]*+$)", written)[0][:40])
+    return list(dict.fromkeys(found))
 
 
 def _redial(target: str, find: str, replace: str) -> str | None:

@@ -23,6 +23,9 @@ from aitools.cms.content.searching import contains, equals
 from aitools.cms.content.slugs import planned_path
 
 MAX_CANDIDATES = 10
+ALL_LANGUAGES = "all"
+# As a parent. As a page, it is the home page.
+TOP_LEVEL = "/"
 # Enough for any name that is not hopelessly ambiguous.
 _MAX_ROWS = 200
 # What people and models put around a name: quotes, "the … page", and our own "(English)".
@@ -43,6 +46,13 @@ def get_language(requested: str | None, context: ToolContext) -> str:
                 return candidate
         raise ToolError(_("This site has no such language."), languages=languages)
     return get_default_language_for_site(context.site_id)
+
+
+def in_language(contents: QuerySet, arguments: dict[str, Any], context: ToolContext) -> QuerySet:
+    """Those in the language that a call asks for, which may be all."""
+    if arguments.get("language") == ALL_LANGUAGES:
+        return contents
+    return contents.filter(language=get_language(arguments.get("language"), context))
 
 
 def visible_pages(context: ToolContext, exclude: Sequence[int] = ()) -> QuerySet:

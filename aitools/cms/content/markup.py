@@ -33,7 +33,10 @@ INLINE = "a|abbr|b|bdi|cite|code|del|em|i|ins|kbd|mark|q|s|small|span|strong|sub
 _INLINE_TAG = re.compile(rf"</?(?:{INLINE})[\s/>]")
 # Stands where text was deleted, until the elements that this left empty are gone too.
 _GAP = "\x00"
-_EMPTIED = re.compile(rf"<({INLINE}|p|li|ul|ol|h[1-6])(?:\s[^<>]*)?>{_GAP}+</\1>")
+_EMPTIED = re.compile(
+    rf"<({INLINE}|p|li|ul|ol|h[1-6])(?:\s[^<>]*)?>{_GAP}+</\1>"
+    rf"|<tr(?:\s[^<>]*)?>(?:[\s{_GAP}]*+<t[dh](?:\s[^<>]*)?>{_GAP}++</t[dh]>)++[\s{_GAP}]*+</tr>"
+)
 _EXCERPT_MARGIN = 40
 _MAX_SEARCH_WORDS = 6
 _MAX_DIFFED_TOKENS = 1000
@@ -45,6 +48,8 @@ class Match:
     """The match among its neighbouring words."""
     splices: tuple[Splice, ...]
     """Start, end and new text of each piece of the source that the replacement changes."""
+    is_done: bool = False
+    """It is part of words that read like the replacement: “Acme” in an existing “Acme Ltd”."""
 
 
 class _Folded:
@@ -134,14 +139,21 @@ def find_text(
     """Matches in the readable text. `replace` is text, and no tag is added or broken."""
     folded = _Folded(source, "text" if is_html else "plain")
     needle, differences = _differences(_typed(find), unescape(replace))
-    matches = []
+    matches, result = [], _Folded(_typed(replace), "plain").text
     for start, end in folded.search(needle, ignore_case):
         splices: list[Splice] = []
         for first, last, text in differences:
             text = html.escape(text, quote=False) if is_html else text
             splices += folded.splices(start + first, start + last, text, after_previous=first > 0)
-        matches.append(Match(folded.excerpt(start, end), tuple(splices)))
+        is_done = lies_within(folded.text, start, end, result)
+        matches.append(Match(folded.excerpt(start, end), tuple(splices), is_done))
     return matches
+
+
+def lies_within(text: str, start: int, end: int, longer: str) -> bool:
+    """Whether this range of the text is a part of an occurrence of `longer`."""
+    around = text[max(end - len(longer), 0) : start + len(longer)]
+    return len(longer) > end - start and longer in around
 
 
 def find_markup(source: str, find: str, replace: str, *, ignore_case: bool = False) -> list[Match]:

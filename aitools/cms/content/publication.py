@@ -63,17 +63,17 @@ def warnings(document: Document, context: ToolContext) -> list[str]:
 
 
 def publish_notice(document: Document, remarks: Sequence[str] = (), **extra: Any) -> Change:
-    note = _("Published: visitors see this version.")
+    note = _("Publishing shows this version to visitors.")
     parent = document.owner.parent if document.is_page else None
     if parent and document.owner.get_path_for_slug("-", document.language) is None:
-        note = _("Published, but visitors reach it only once the page above it is published.")
+        note = _("Visitors reach it only once the page above it is published.")
     return _notice(document, " ".join([note, *remarks]), **extra)
 
 
 def unpublish_notice(document: Document, **extra: Any) -> Change:
-    note = _("Visitors no longer see it.")
+    note = _("Unpublishing hides it from visitors.")
     if document.is_page and document.owner.numchild and not document.owner.is_home:
-        note = _("Visitors no longer see it, nor the pages below it.")
+        note = _("Unpublishing hides it from visitors, and the pages below it too.")
     return _notice(document, note, before=_("Published"), after=_("Unpublished"), **extra)
 
 

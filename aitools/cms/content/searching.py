@@ -22,6 +22,12 @@ _MAX_NAME = 1000
 _MAX_WORD = 60
 _TAGS_IN_WORD = rf"<(?<=\w<)/?(?:{INLINE})(?: [^>]*)?>(?:</?(?:{INLINE})>)*\w"
 _SPLIT_WORD = f"[\xad\u200b]|&shy;|&#173;|{_TAGS_IN_WORD}"
+# One string, as a part of such a word matches as well.
+_MARKUP_WORDS = (
+    "abbr blockquote caption code div figure img small span strong sub table tbody thead "
+    "alt class data height href rel src style target title width blank noopener noreferrer "
+    "color background text-align center left right font size cms-plugin link amp nbsp quot"
+)
 
 
 def containing(contents: QuerySet, text: str, fields: Iterable[str]) -> QuerySet:
@@ -30,7 +36,7 @@ def containing(contents: QuerySet, text: str, fields: Iterable[str]) -> QuerySet
     texts = Text.objects.filter(placeholder__content_type=content_type)
     for word in search_words(text) or [text.strip()]:
         # A subquery: the join through placeholders and plugins is 200 times slower.
-        in_body = texts.filter(contains("body", word)).values("placeholder__object_id")
+        in_body = texts.filter(_in_html("body", word)).values("placeholder__object_id")
         contents = contents.filter(
             reduce(or_, (contains(field, word) for field in fields), Q(pk__in=in_body))
         )
@@ -68,6 +74,14 @@ def text_fields_of(model: Any) -> list[str]:
     inherited = {each.name for each in CMSPlugin._meta.fields}
     fields = (f for f in model._meta.fields if isinstance(f, CharField | TextField | JSONField))
     return [each.name for each in fields if each.name not in inherited and not each.choices]
+
+
+def _in_html(field: str, word: str) -> Q:
+    """“table” and “strong” are words too. Only for such is the slower pattern needed."""
+    if word.lower() not in _MARKUP_WORDS:
+        return contains(field, word)
+    outside_tags = rf"(?<![&]){re.escape(word)}[^<>]*(?:<|$)"
+    return contains(field, word) & Q(**{f"{field}__iregex": outside_tags})
 
 
 def _spellings(letter: str) -> str:

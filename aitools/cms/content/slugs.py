@@ -63,7 +63,8 @@ class Siblings:
     def check(self, slug: str, taken: Collection[str] = ()) -> None:
         """Raise ToolError unless a page can take this slug."""
         if not slug_re.match(slug):
-            raise ToolError(_("A slug has only the letters a to z, digits, - and _."))
+            message = _("A slug has only the letters a to z, digits, - and _.")
+            raise ToolError(message, example=slug_from(slug.rpartition("/")[2]))
         if len(path_below(self.parent, slug, self.language)) > MAX_PATH:
             raise ToolError(_("The address would be too long. Give a shorter slug."))
         if slug in taken or not self._is_free(slug):

@@ -9,14 +9,12 @@ from collections import Counter
 from html.parser import HTMLParser
 
 from cms.models import CMSPlugin
-from django.utils.html import linebreaks
 from django.utils.translation import gettext as _
 from djangocms_text.html import clean_html
 from djangocms_text.models import AbstractText
 from djangocms_text.utils import OBJ_ADMIN_RE, plugin_to_tag
 
 from aitools import ToolError
-from aitools.cms.content.markup import has_tags, unescape
 
 TEXT_PLUGIN = "TextPlugin"
 
@@ -47,13 +45,6 @@ def write_body(plugin: AbstractText, body: str) -> None:
     # The editor's own copy of the text, which would now be stale.
     plugin.json = None
     plugin.save()
-
-
-def as_html(content: str) -> str:
-    """Models often send bare text where HTML is asked for."""
-    if has_tags(content) or not content.strip():
-        return content.strip()
-    return linebreaks(unescape(content.strip()), autoescape=True)
 
 
 def clean_body(body: str, before: str = "") -> str:

@@ -73,8 +73,7 @@ class Place:
             slot = neighbour.placeholder.slot
         if neighbour and arguments.get("slot") not in (None, "", slot):
             raise ToolError(_("That block is in another slot. Leave out slot."))
-        slot = arguments.get("slot") or slot or document.main_slot
-        document.require_slot(slot)
+        slot = document.find_slot(arguments.get("slot") or slot or document.main_slot)
         return cls(document, slot, parent_of(document, before) if before else parent, before)
 
     @classmethod

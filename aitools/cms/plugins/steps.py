@@ -18,6 +18,7 @@ from aitools import Change, Denied, ToolContext, ToolError
 from aitools.cms.content import history, texts
 from aitools.cms.content.documents import Document
 from aitools.cms.content.edits import require_plugin_right
+from aitools.cms.content.given import as_html
 from aitools.cms.plugins import archive, places
 from aitools.cms.plugins.descriptions import brief, describe
 from aitools.cms.plugins.fields import as_given
@@ -57,7 +58,7 @@ class Add(Step):
         self.form = PluginForm(spot, self.document, context)
         self.document.require_room(place.slot, spot.plugin_type)
         if texts.is_text(self.form.admin.model()) and isinstance(values.get("body"), str):
-            given = texts.as_html(values["body"])
+            given = as_html(values["body"])
             values = {**values, "body": texts.clean_body(given)}
             self.note = texts.sanitiser_note(given, values["body"])
         plugin = self.form.fill(values)

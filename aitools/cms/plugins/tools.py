@@ -110,11 +110,27 @@ class AddPlugin(PluginWrite):
     activity_label = _("Adding the plugin…")
     done_label = _("Added the plugin")
 
+    def preview(self, arguments: dict[str, Any], context: ToolContext) -> list[Change]:
+        return super().preview(_chunk_as_field(arguments), context)
+
+    def write(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
+        return super().write(_chunk_as_field(arguments), context)
+
     def plan(
         self, document: Document, arguments: dict[str, Any], context: ToolContext
     ) -> steps.Step:
         place = Place.find(document, arguments)
         return steps.Add(place, arguments["type"], arguments.get("fields", {}), context)
+
+
+def _chunk_as_field(arguments: dict[str, Any]) -> dict[str, Any]:
+    """With both a resource and a chunk, the chunk can only be the one to place."""
+    if arguments["type"].casefold() not in ("alias", "chunk"):
+        return arguments
+    arguments = {**arguments, "type": "Alias"}
+    if arguments.get("resource") and arguments.get("chunk"):
+        arguments["fields"] = {"alias": arguments.pop("chunk"), **arguments.get("fields", {})}
+    return arguments
 
 
 class ChangePlugin(PluginWrite):

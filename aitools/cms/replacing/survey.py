@@ -1,8 +1,9 @@
 """Finds every place that holds a text, and tells those that can be changed from the rest."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from operator import and_, or_
 
 from cms.models import PageContent
@@ -32,10 +33,22 @@ class Replacement:
         found = markup.find_text(*terms, is_html=is_html, ignore_case=case)
         if is_html:
             found += links.find_links(*terms, ignore_case=case)
-        return [match for match in found if markup.changes(text, match)]
+        return [match for match in found if not match.is_done and markup.changes(text, match)]
+
+    def other_spellings(self, text: str, *, is_html: bool) -> list[str]:
+        """Of the phone number to find. How the new one is to be spelled there, nobody has said."""
+        if not self.changes_number:
+            return []
+        found = links.spellings(markup.readable(text) if is_html else text, self.find)
+        return [each for each in found if not (_holds(each, self.find) or _holds(self.find, each))]
+
+    @cached_property
+    def changes_number(self) -> bool:
+        old = links.phone_number(self.find)
+        return bool(old) and links.phone_number(self.replace) not in (None, old)
 
     def is_in(self, text: str, *, is_html: bool) -> bool:
-        found = self.matches(text, is_html=is_html)
+        found = self.matches(text, is_html=is_html) or self.other_spellings(text, is_html=is_html)
         return bool(found) or links.dials(text, self.find, self.replace)
 
     def might_be_in(self, fields: Iterable[str]) -> Q:
@@ -45,8 +58,9 @@ class Replacement:
         for name in fields:
             has_words = reduce(and_, (contains(name, word) for word in words), Q(pk__isnull=False))
             conditions += [has_words, has_split_word(name)]
-            if links.phone_number(self.find):
-                conditions.append(contains(name, "tel:"))
+            if self.changes_number:
+                last_digits = "[^0-9]{0,7}".join(re.findall("[0-9]", self.find)[-4:])
+                conditions += [contains(name, "tel:"), Q(**{f"{name}__regex": last_digits})]
         return reduce(or_, conditions)
 
 
@@ -75,7 +89,7 @@ class Survey:
     places: int = 0
 
     def search(self, contents: QuerySet) -> None:
-        for content_id in sorted(self._candidates(contents)):
+        for content_id in sorted(self.candidates(contents)):
             self._examine(Document(contents.get(pk=content_id)))
             if self.places > MAX_PLACES:
                 message = _(
@@ -84,7 +98,7 @@ class Survey:
                 )
                 raise ToolError(message % MAX_PLACES)
 
-    def _candidates(self, contents: QuerySet) -> set[int]:
+    def candidates(self, contents: QuerySet) -> set[int]:
         """In a query for each kind of plugin, so that only pages with a match are loaded."""
         found: set[int] = set()
         if contents.model is PageContent:
@@ -113,7 +127,10 @@ class Survey:
     def _examine(self, document: Document) -> None:
         reasons, allowed = list(self._in_other_plugins(document)), []
         for place, text in (edits.text_fields(document) | edits.text_blocks(document)).items():
-            if matches := self.replacement.matches(text, is_html=place not in edits.FIELDS):
+            is_html = place not in edits.FIELDS
+            for spelling in self.replacement.other_spellings(text, is_html=is_html):
+                reasons.append(_("The number is written “%s” here. Replace that too.") % spelling)
+            if matches := self.replacement.matches(text, is_html=is_html):
                 hit = Hit(place, text, matches)
                 try:
                     edits.check_edits(document, [hit.edit(matches)], self.context)
@@ -136,3 +153,7 @@ class Survey:
                 if name in searched and self.replacement.is_in(text, is_html=False):
                     names = {"field": name, "plugin": plugin.get_plugin_name(), "block": address}
                     yield _("It is in “%(field)s” of a %(plugin)s plugin (%(block)s).") % names
+
+
+def _holds(text: str, part: str) -> bool:
+    return bool(markup.find_text(text, part, "", is_html=False))

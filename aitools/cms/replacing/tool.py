@@ -79,17 +79,21 @@ def _survey(arguments: dict[str, Any], context: ToolContext) -> Survey:
     if markup.has_tags(find):
         raise ToolError(_("Give the text as people read it, without tags."))
     scopes = [lookup.visible_pages(context), lookup.visible_chunks(context)]
-    if parent := arguments.get("parent"):
+    if (parent := arguments.get("parent")) and parent != lookup.TOP_LEVEL:
         scopes = [scopes[0].filter(rights.within([lookup.find_page(parent, context).owner]))]
-    if language := arguments.get("language"):
-        scopes = [each.filter(language=lookup.get_language(language, context)) for each in scopes]
+    if arguments.get("language"):
+        scopes = [lookup.in_language(each, arguments, context) for each in scopes]
     survey = Survey(Replacement(find, replace, arguments.get("ignore_case", False)), context)
     for contents in scopes:
         survey.search(contents)
-    if not survey.hits:
-        message = _("That text is nowhere that you can change with this tool.")
-        raise ToolError(message, **_skipped(survey))
-    return survey
+    if survey.hits:
+        return survey
+    if not (survey.skipped or survey.replacement.ignore_case):
+        any_case = Survey(Replacement(find, replace, ignore_case=True), context)
+        if any(map(any_case.candidates, scopes)):
+            raise ToolError(_("That text is there only in another letter case. Give ignore_case."))
+    message = _("That text is nowhere that you can change with this tool.")
+    raise ToolError(message, **_skipped(survey))
 
 
 def _choices(document: Document, hit: Hit) -> Iterator[tuple[str, list[markup.Match]]]:

@@ -12,11 +12,12 @@ from cms.utils.placeholder import get_placeholders
 from django.contrib.admin.models import ADDITION
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext
 
 from aitools import Change, Denied, ToolContext, ToolError
 from aitools.cms.content import edits, history, lookup, rights, slugs, texts
 from aitools.cms.content.documents import Document, language_name, main_slot
+from aitools.cms.content.given import as_html
 from aitools.cms.content.paging import check_batch, naming_item
 from aitools.cms.content.removal import creation_undo_data
 from aitools.cms.content.tools import NAME, STRING, WriteTool, list_of, schema
@@ -53,7 +54,7 @@ class NewPage:
             _("Title"): self.place.title,
             _("Address"): f"/{self.place.path}/",
             _("Below"): self.parent.title,
-            _("Template"): names.get(self.place.template, ""),
+            pgettext("page", "Template"): names.get(self.place.template, ""),
             _("Description for search engines"): self.description,
         }
         head = "".join(format_html("<p>{}: {}</p>", *fact) for fact in facts.items() if fact[1])
@@ -105,7 +106,9 @@ def _plan(arguments: dict[str, Any], context: ToolContext) -> list[NewPage]:
 def _plan_page(
     item: dict[str, Any], language: str, earlier: list[NewPage], context: ToolContext
 ) -> NewPage:
-    title, description = item["title"].strip(), item.get("meta_description", "").strip()
+    title, description = (
+        edits.field_value(name, item.get(name, "")) for name in ("title", "meta_description")
+    )
     edits.check_field("title", title)
     edits.check_field("meta_description", description)
     parent = _find_parent(item.get("parent"), language, earlier, context)
@@ -125,7 +128,7 @@ def _plan_page(
     new = NewPage(parent, place, language, slug, template, description)
     if not item.get("slug") and slug != slugs.slug_from(title):
         new.notes.append(_("Another page already has the address that this title would get."))
-    if content := texts.as_html(item.get("content", "")):
+    if content := as_html(item.get("content", "")):
         _plan_text(new, content, context)
     return new
 
@@ -133,7 +136,7 @@ def _plan_page(
 def _find_parent(
     name: str | int | None, language: str, earlier: list[NewPage], context: ToolContext
 ) -> Place:
-    if not name:
+    if not name or name == lookup.TOP_LEVEL:
         return Place(template=get_cms_setting("TEMPLATES")[0][0])
     for new in reversed(earlier):
         if str(name).strip("/ ").casefold() in (new.place.title.casefold(), new.place.path):
@@ -166,7 +169,7 @@ def _choose_slug(
     item: dict[str, Any], parent: Place, language: str, earlier: list[NewPage], context: ToolContext
 ) -> str:
     taken = {new.slug for new in earlier if new.parent.path == parent.path}
-    slug = item.get("slug", "").strip()
+    slug = edits.field_value("slug", item.get("slug", ""))
     siblings = slugs.Siblings(parent.page, language, context.site_id, is_new=parent.is_planned)
     if not slug:
         return siblings.free_slug(item["title"], taken)
@@ -222,7 +225,7 @@ def _create(new: NewPage, context: ToolContext) -> dict[str, Any]:
     draft = Document.lock(f"cms.page:{page.pk}", new.language)
     if new.body:
         edits.add_text(draft, new.slot, new.body, context)
-    history.log_version(draft, context, _("Created"), ADDITION)
+    history.log_version(draft, context, pgettext("history", "Created"), ADDITION)
     undo = creation_undo_data(draft.reload(), with_owner=True)
     links = {"target": page, "url": draft.url, "publish": draft.publish_call}
     context.record(new.as_change(undo_data=undo, **links))

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 from aitools import Change, Conflict, Denied, ToolContext, ToolError
 from aitools.cms.content import history, rights, slugs
 from aitools.cms.content.documents import Document, current
-from aitools.cms.content.lookup import find_page, visible_pages
+from aitools.cms.content.lookup import TOP_LEVEL, find_page, visible_pages
 from aitools.cms.content.tools import NAME, WriteTool, schema
 
 
@@ -83,6 +83,8 @@ class MoveResource(WriteTool):
 
 def _plan(arguments: dict[str, Any], context: ToolContext) -> tuple[Document, Position]:
     document = find_page(arguments["resource"], context)
+    if arguments.get("parent") == TOP_LEVEL:
+        arguments = {**arguments, "parent": "", "top_level": True}
     parent, before = (
         find_page(arguments[key], context).owner if arguments.get(key) else None
         for key in ("parent", "before")

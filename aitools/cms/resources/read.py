@@ -3,7 +3,7 @@ from typing import Any
 
 from cms.models import PageContent, PageUrl
 from cms.toolbar.utils import get_object_preview_url
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Q, Subquery
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -38,25 +38,27 @@ class GetResources(ReadTool):
 
     def run(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
         exclude = self.config["exclude"]
-        language = lookup.get_language(arguments.get("language"), context)
         contents = lookup.visible_pages(context, exclude)
-        if parent := arguments.get("parent"):
+        if (parent := arguments.get("parent")) == lookup.TOP_LEVEL:
+            contents = contents.filter(Q(page__parent=None) | Q(page__parent__is_home=True))
+        elif parent:
             contents = contents.filter(
                 page__parent=lookup.find_page(parent, context, None, exclude).owner
             )
-        if query := arguments.get("query", "").strip():
+        if query := arguments.get("query", "").strip().strip("*"):
             contents = containing(contents, query, TEXT_FIELDS)
         urls = PageUrl.objects.filter(page=OuterRef("page"), language=OuterRef("language"))
         contents = contents.annotate(live_path=Subquery(urls.values("path")))
         contents = contents.order_by("page__path", "language")
         describe = partial(self._describe, context)
-        found = paging.paged(contents.filter(language=language), arguments, describe)
+        own = lookup.in_language(contents, arguments, context)
+        found = paging.paged(own, arguments, describe)
         if found["results"] or arguments.get("language") or not query:
             return found
         # The words may be of another language than the one that the user is working in.
-        if arguments.get("offset") and contents.filter(language=language).exists():
+        if arguments.get("offset") and own.exists():
             return found
-        return paging.paged(contents.exclude(language=language), arguments, describe)
+        return paging.paged(contents, arguments, describe)
 
     def _describe(self, context: ToolContext, contents: list[PageContent]) -> list[dict[str, Any]]:
         rows = []

@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from aitools.admin.grants import GrantsMixin
 from aitools.cms.categories.admin import category_field
@@ -54,7 +55,7 @@ class StoredTemplateAdmin(GrantsMixin):
     search_fields = ["name", "path", "content"]
     grantable = {
         "view_storedtemplate": _("View"),
-        "change_storedtemplate": _("Change"),
+        "change_storedtemplate": pgettext_lazy("right", "Change"),
         "delete_storedtemplate": _("Delete"),
     }
     grants_help = _(

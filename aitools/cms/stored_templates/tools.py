@@ -8,11 +8,12 @@ from django.contrib.admin.models import ADDITION, DELETION
 from django.core.exceptions import ValidationError
 from django.db.models import ProtectedError
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext
 
 from aitools import Change, Conflict, Denied, ToolContext, ToolError
 from aitools.cms.categories.tree import find_category
 from aitools.cms.content import history
+from aitools.cms.content.given import unfenced
 from aitools.cms.content.paging import check_batch
 from aitools.cms.content.tools import STRING, WriteTool, list_of, schema
 from aitools.cms.models import StoredTemplate
@@ -58,7 +59,7 @@ class CreateTemplate(TemplateWrite):
             try_sources({template.path: template.content for template in templates})
         for template in templates:
             template.save()
-            history.log(template, context, _("Created"), ADDITION)
+            history.log(template, context, pgettext("history", "Created"), ADDITION)
             context.record(_creation(template))
         usage.add_missing_slots(template.path for template in templates)
         return {"created": [_summary(template) for template in templates]}
@@ -119,7 +120,7 @@ def _plan(items: list[dict[str, str]], context: ToolContext) -> list[StoredTempl
         for item in items:
             name = item["name"].strip()
             path = StoredTemplate.path_for(name)
-            template = StoredTemplate(name=name, path=path, content=item["content"])
+            template = StoredTemplate(name=name, path=path, content=unfenced(item["content"]))
             template.clean_fields(exclude=["path"])
             review.check_name(template)
             if path in plan:
@@ -147,7 +148,7 @@ def _new_source(source: str, arguments: dict[str, Any]) -> str:
     # Small models fill the arguments that they do not need with empty text.
     find, content = arguments.get("find"), arguments.get("content")
     if content and not (find or arguments.get("replace")):
-        return content
+        return unfenced(content)
     if content or not find or "replace" not in arguments:
         raise ToolError(_("Give either find and replace, or content."))
     if (count := source.count(find)) == 0:

@@ -145,6 +145,10 @@ def test_another_language_is_left_alone(build, about, call):
         ({"find": "12", "replace": "x", "content": "y"}, "either"),
         ({"content": "x", "block": "content:9"}, "content:1"),
         ({"append": "x", "slot": "nowhere"}, "content"),
+        ({"content": "x", "slot": "nowhere"}, "no such slot"),
+        ({"find": "12", "replace": "<b>15"}, "same tags"),
+        ({"find": "<h1>About", "replace": "All about"}, "same tags"),
+        ({"slug": "Our Team"}, "our-team"),
         ({"title": "New", "slug": "contact"}, "slug"),
         ({"meta_description": "x" * 321}, "320"),
     ],
@@ -184,3 +188,45 @@ def test_ten_edits_of_one_card_apply_and_only_the_same_words_conflict(build, pro
     assert [made.status for made in approve(run)] == ["succeeded"] * 10 + ["conflict"]
     assert states(page) == ["published", "draft"]
     assert "word" not in "".join(bodies(page))
+
+
+def test_a_slot_limits_the_edit_to_its_own_blocks(build, call):
+    page = build.page("Two", "<p>main</p>", template="tests/two_slots.html")
+    call("edit_resource", resource="Two", content="aside", slot="Sidebar")
+    assert bodies(page) == ["<p>main</p>", "<p>aside</p>"]
+    call("edit_resource", resource="Two", content="main", block="sidebar")
+    call("edit_resource", resource="Two", find="main", replace="first", slot="content")
+    call("edit_resource", resource="Two", append="last", block="sidebar:1")
+    assert bodies(page) == ["<p>first</p>", "<p>main</p>", "<p>last</p>"]
+    wrong = {"find": "first", "replace": "x", "slot": "sidebar", "expect": "failed"}
+    assert "block content:1" in call("edit_resource", resource="Two", **wrong).result["error"]
+
+
+@pytest.mark.parametrize(
+    ("find", "replace", "expected"),
+    [
+        ("12 people", "<p>15 people</p>", "<h2>Team</h2><p>We are 15 people now.</p>"),
+        ("<p>12 people</p>", "<p>15 people</p>", "<h2>Team</h2><p>We are 15 people now.</p>"),
+        ("12", "**15**", "<h2>Team</h2><p>We are <strong>15</strong> people now.</p>"),
+        ("Team", "<h2>Crew</h2>", "<h2>Crew</h2><p>We are 12 people now.</p>"),
+        ("We are 12 people now.", "<p>A</p><p>B</p>", "<h2>Team</h2><p>A</p><p>B</p>"),
+        ("people now", "people</p><p>Now", "<h2>Team</h2><p>We are 12 people</p><p>Now.</p>"),
+    ],
+)
+def test_markup_in_a_replacement_leaves_the_paragraphs_whole(find, replace, expected, build, call):
+    page = build.page("Page", "<h2>Team</h2><p>We are 12 people now.</p>")
+    call("edit_resource", resource="Page", find=find, replace=replace)
+    assert bodies(page) == [expected]
+
+
+def test_a_deleted_table_row_leaves_no_empty_one(build, call):
+    rows = "<tr><td>Chair</td><td>390</td></tr>", "<tr><td>Course</td><td>280</td></tr>"
+    page = build.page("Page", f"<table><tbody>{''.join(rows)}</tbody></table>")
+    call("edit_resource", resource="Page", find="Course 280", replace="")
+    call("edit_resource", resource="Page", find="390", replace="")
+    assert bodies(page) == ["<table><tbody><tr><td>Chair</td><td></td></tr></tbody></table>"]
+
+
+def test_a_title_is_one_line_and_a_slug_has_no_slashes(about, call):
+    call("edit_resource", resource="About us", title="Our\nteam\n", slug="/team/")
+    assert (version(about).content.title, version(about).content.slug) == ("Our team", "team")

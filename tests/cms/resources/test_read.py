@@ -1,3 +1,4 @@
+import pytest
 from cms.api import add_plugin
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -97,3 +98,21 @@ def test_a_search_goes_on_to_the_other_languages_unless_one_is_given(build, abou
     [row] = call("get_resources", query="STÜHLE").result["results"]
     assert (row["title"], row["url"]) == ("Über uns", "/de/uber-uns/")
     assert call("get_resources", query="Stühle", language="en").result["results"] == []
+
+
+@pytest.mark.parametrize("word", ["table", "strong", "class", "amp"])
+def test_a_search_does_not_match_markup(word, build, call):
+    build.page("Markup", '<table class="a"><tr><td><strong>R&amp;D</strong></td></tr></table>')
+    build.page("Words", "<p>A <b>strong</b> first-class table lamp</p>")
+    assert [row["title"] for row in call("get_resources", query=word).result["results"]] == [
+        "Words"
+    ]
+
+
+def test_a_slash_as_parent_is_the_top_level(build, about, call):
+    build.page("Team", parent=about)
+    build.translation(about, "de", "Über uns")
+    call("create_resource", resources=[{"title": "New", "parent": "/"}])
+    rows = call("get_resources", parent="/", query="*", language="all").result["results"]
+    assert [row["title"] for row in rows] == ["Über uns", "About us", "New"]
+    assert call("move_resource", resource="Team", parent="/").result["path"] == "/team"
