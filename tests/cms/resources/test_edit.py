@@ -2,6 +2,7 @@ import pytest
 from cms.api import add_plugin
 from cms.toolbar.utils import get_object_edit_url
 from cms.utils.placeholder import _clear_placeholder_conf_cache
+from django.test import override_settings
 
 from tests.cms.site import bodies, slot, states, texts, version, visit
 
@@ -116,11 +117,12 @@ def test_blocks_are_replaced_and_added(build, call):
 
 
 @pytest.mark.parametrize("limit", [{"plugins": ["LinkPlugin"]}, {"limits": {"global": 1}}])
-def test_a_slots_configuration_is_respected(limit, settings, about, call):
-    settings.CMS_PLACEHOLDER_CONF = {"content": limit}
-    _clear_placeholder_conf_cache()
+def test_a_slots_configuration_is_respected(limit, about, call):
+    # Despite its name, the function reads the setting again at once.
     try:
-        call("edit_resource", resource="About us", append="More", expect="failed")
+        with override_settings(CMS_PLACEHOLDER_CONF={"content": limit}):
+            _clear_placeholder_conf_cache()
+            call("edit_resource", resource="About us", append="More", expect="failed")
     finally:
         _clear_placeholder_conf_cache()
 
