@@ -48,6 +48,16 @@ def blocks_of(path: str) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def stray_blocks(path: str) -> list[str]:
+    """Its outermost blocks that no parent has. Django leaves them out without a word."""
+    parent = parent_of(path)
+    if not parent or _nodes(ancestry(path)[-1], ExtendsNode):
+        return []
+    outermost = (node for node in _nodes(path, ExtendsNode)[0].nodelist if type(node) is BlockNode)
+    known = blocks_of(parent)
+    return [node.name for node in outermost if node.name not in known]
+
+
 def built_on(paths: Iterable[str], candidates: Iterable[str]) -> set[str]:
     """The candidates that are one of the paths or lead to one, however indirectly."""
     candidates = set(candidates)

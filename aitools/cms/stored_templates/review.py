@@ -10,7 +10,13 @@ from django.utils.translation import gettext as _
 from aitools.cms.models import STORED_PREFIX, StoredTemplate
 from aitools.cms.stored_templates.integration import file_templates, slots_of
 from aitools.cms.stored_templates.loader import proposed
-from aitools.cms.stored_templates.references import ancestry, compiled, parent_of
+from aitools.cms.stored_templates.references import (
+    ancestry,
+    blocks_of,
+    compiled,
+    parent_of,
+    stray_blocks,
+)
 from aitools.cms.stored_templates.usage import affected_templates
 
 MAX_SOURCE_SIZE = 200_000
@@ -68,6 +74,13 @@ def vanishing_slots(path: str, source: str) -> list[str]:
 def vanishing_warning(slots: list[str]) -> str:
     message = _("These slots vanish, and their plugins are hidden but kept: %s.")
     return message % ", ".join(slots) if slots else ""
+
+
+def stray_warning(path: str, sources: Mapping[str, str]) -> str:
+    with proposed(sources):
+        stray, known = stray_blocks(path), blocks_of(parent_of(path) or path)
+    message = _("These blocks never show: %(stray)s. The template that it extends has: %(known)s.")
+    return message % {"stray": ", ".join(stray), "known": ", ".join(known)} if stray else ""
 
 
 def _check_syntax(path: str) -> None:

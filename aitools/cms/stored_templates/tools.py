@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -14,7 +14,7 @@ from aitools import Change, Conflict, Denied, ToolContext, ToolError
 from aitools.cms.categories.tree import find_category
 from aitools.cms.content import history
 from aitools.cms.content.given import unfenced
-from aitools.cms.content.paging import check_batch
+from aitools.cms.content.paging import check_batch, filled
 from aitools.cms.content.tools import STRING, WriteTool, list_of, schema
 from aitools.cms.models import StoredTemplate
 from aitools.cms.stored_templates import review, usage
@@ -51,18 +51,21 @@ class CreateTemplate(TemplateWrite):
     done_label = gettext_lazy("Created templates")
 
     def preview(self, arguments: dict[str, Any], context: ToolContext) -> list[Change]:
-        return [_creation(template) for template in _plan(arguments["templates"], context)]
+        templates = _plan(arguments["templates"], context)
+        return [_creation(template, _sources(templates)) for template in templates]
 
     def write(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
         templates = _plan(arguments["templates"], context)
+        sources = _sources(templates)
         with _as_tool_error():
-            try_sources({template.path: template.content for template in templates})
+            try_sources(sources)
         for template in templates:
             template.save()
             history.log(template, context, pgettext("history", "Created"), ADDITION)
-            context.record(_creation(template))
+            context.record(_creation(template, sources))
         usage.add_missing_slots(template.path for template in templates)
-        return {"created": [_summary(template) for template in templates]}
+        warning = " ".join(filter(None, (review.stray_warning(path, sources) for path in sources)))
+        return {"created": list(map(_summary, templates)), **filled({"warning": warning})}
 
     def take_back(self, changes: list[Change], context: ToolContext) -> None:
         pairs = [(_as_left_by(change, "delete", context), change) for change in changes]
@@ -96,7 +99,7 @@ class EditTemplate(TemplateWrite):
     def write(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
         template, source = _resolve(arguments, context)
         change = _rewrite(template, source, context)
-        return {**_summary(template), **({"warning": change.note} if change.note else {})}
+        return {**_summary(template), **filled({"warning": change.note})}
 
     def take_back(self, changes: list[Change], context: ToolContext) -> None:
         for change in changes:
@@ -128,7 +131,7 @@ def _plan(items: list[dict[str, str]], context: ToolContext) -> list[StoredTempl
             if item.get("category"):
                 template.category = find_category(item["category"], context.language)
             plan[path] = template
-        review.check_sources({path: template.content for path, template in plan.items()})
+        review.check_sources(_sources(plan.values()))
     return list(plan.values())
 
 
@@ -190,8 +193,13 @@ def _as_left_by(change: Change, action: str, context: ToolContext) -> StoredTemp
     return template
 
 
-def _creation(template: StoredTemplate) -> Change:
+def _sources(templates: Iterable[StoredTemplate]) -> dict[str, str]:
+    return {template.path: template.content for template in templates}
+
+
+def _creation(template: StoredTemplate, sources: dict[str, str]) -> Change:
     note = _("In the category “%s”.") % template.category if template.category else ""
+    note = f"{note} {review.stray_warning(template.path, sources)}".strip()
     return _change(template, after=template.content, note=note)
 
 
@@ -199,6 +207,7 @@ def _edit(template: StoredTemplate, source: str) -> Change:
     with _as_tool_error():
         review.check_sources({template.path: source})
     warning = review.vanishing_warning(review.vanishing_slots(template.path, source))
+    warning = f"{warning} {review.stray_warning(template.path, {template.path: source})}".strip()
     return _change(template, before=template.content, after=source, note=warning)
 
 

@@ -1,8 +1,7 @@
 import pytest
 from cms.api import add_plugin
+from cms.test_utils.util.context_managers import override_placeholder_conf
 from cms.toolbar.utils import get_object_edit_url
-from cms.utils.placeholder import _clear_placeholder_conf_cache
-from django.test import override_settings
 
 from tests.cms.site import bodies, slot, states, texts, version, visit
 
@@ -118,13 +117,8 @@ def test_blocks_are_replaced_and_added(build, call):
 
 @pytest.mark.parametrize("limit", [{"plugins": ["LinkPlugin"]}, {"limits": {"global": 1}}])
 def test_a_slots_configuration_is_respected(limit, about, call):
-    # Despite its name, the function reads the setting again at once.
-    try:
-        with override_settings(CMS_PLACEHOLDER_CONF={"content": limit}):
-            _clear_placeholder_conf_cache()
-            call("edit_resource", resource="About us", append="More", expect="failed")
-    finally:
-        _clear_placeholder_conf_cache()
+    with override_placeholder_conf({"content": limit}):
+        call("edit_resource", resource="About us", append="More", expect="failed")
 
 
 def test_another_language_is_left_alone(build, about, call):

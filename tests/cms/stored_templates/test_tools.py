@@ -349,3 +349,12 @@ def test_undoing_a_creation_needs_the_right_to_delete(make_user, create, take_ba
     made = create({"name": "Landing", "content": source()}, user=user, expect=None)
     assert "permission" in take_back(made, user=user)
     assert StoredTemplate.objects.exists()
+
+
+def test_a_block_that_the_parent_lacks_is_warned_of(create, edit):
+    content = source().replace("block content", "block main")
+    made = create({"name": "Landing", "content": f"```html\n{content}\n```"})
+    assert stored("Landing") == content
+    assert "never show: main" in made.result["warning"] == made.get_changes()[0].note
+    assert "never show" not in edit(find="block main", replace="block content").result_json
+    assert "has: content" in edit(find="block content", replace="block body").result["warning"]
