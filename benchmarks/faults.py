@@ -159,7 +159,8 @@ def measure(servers: Servers, runs: int, seed: int) -> tuple[dict[str, int], dic
         with deployed(servers, AITOOLS=settings) as site:
             fault_run = FaultRun(site, runs, seed)
             fault_run.run()
-            broken = {**audit(site, fault_run.approved), "invalid requests": model.violations}
+            broken = audit(site, fault_run.approved)
+            broken["invalid requests"] = [*model.violations]
             return {**fault_run.faults, **outcomes(site)}, broken
 
 

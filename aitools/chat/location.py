@@ -47,7 +47,8 @@ def find_location(request: HttpRequest, url: str) -> Location:
     if not (address := _resolve(request, url)):
         return Location()
     answers = locate.send(sender=None, request=request, address=address)
-    return next((found for _, found in answers if found), None) or _in_admin(request, address)
+    known = (found for _, found in answers if isinstance(found, Location))
+    return next(known, None) or _in_admin(request, address)
 
 
 def _resolve(request: HttpRequest, url: str) -> Address | None:

@@ -14,7 +14,7 @@ from aitools.tools.registry import get_registry
 PLAN_TOOL = "update_plan"
 SUBJECT_LENGTH = 100
 
-_ICONS = {
+_ICONS: dict[str, str] = {
     Call.Status.APPROVED: "pending",
     Call.Status.STARTED: "",
     Call.Status.DELEGATED: "pending",

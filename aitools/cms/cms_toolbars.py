@@ -13,7 +13,7 @@ class AssistantToolbar(CMSToolbar):
     def media(self) -> Media:
         # The CMS asks for it for visitors too, who can call up the toolbar with ?toolbar_on.
         script = launcher_script(self.request)
-        return Media(js=[script] if script else [])
+        return Media(js=[script] if script else [])  # type: ignore[list-item]
 
     def populate(self) -> None:
         if may_chat(self.request.user):

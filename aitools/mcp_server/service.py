@@ -93,7 +93,7 @@ class Service:
             raise Refused(run.error)
         if call.status not in (*Call.OPEN, Call.Status.SUCCEEDED) and not call.changes:
             # There is nothing to approve or undo. The log keeps the call.
-            Conversation.objects.filter(pk=run.conversation_id).delete()
+            Conversation.objects.filter(runs=run).delete()
         return call
 
     def _find_call(self, arguments: dict[str, Any]) -> Call:

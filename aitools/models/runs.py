@@ -86,6 +86,10 @@ class Run(models.Model):
         steps = self.messages.filter(role=Message.Role.ASSISTANT, parent=None).exclude(text="")
         return steps.values_list("text", flat=True).last() or ""
 
+    def add_message(self, **fields: Any) -> Message:
+        conversation_id: Any = self.conversation_id
+        return Message.objects.create(conversation_id=conversation_id, run=self, **fields)
+
 
 class EventBatch(models.Model):
     """AG-UI events of a run. Only the job that holds the claim writes, so numbers have no gaps."""

@@ -70,22 +70,20 @@ class Asker:
 
     def _store(self, reply: Reply) -> Message:
         run, step = self.job.run, reply.message
-        message = Message(
-            conversation_id=run.conversation_id,
-            run=run,
-            parent=self.parent,
-            role=Message.Role.ASSISTANT,
-            text=step.text,
-            requests=[{"id": c.id, "name": c.name, "arguments": c.arguments} for c in step.calls],
-            opaque=step.opaque,
-        )
+        requests = [{"id": c.id, "name": c.name, "arguments": c.arguments} for c in step.calls]
         with transaction.atomic():
             self.job.save(
                 steps=run.steps + 1,
                 input_tokens=run.input_tokens + reply.input_tokens,
                 output_tokens=run.output_tokens + reply.output_tokens,
             )
-            message.save(force_insert=True)
+            message = run.add_message(
+                parent=self.parent,
+                role=Message.Role.ASSISTANT,
+                text=step.text,
+                requests=requests,
+                opaque=step.opaque,
+            )
         self.job.feed.end_text()
         return message
 

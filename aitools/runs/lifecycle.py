@@ -50,7 +50,7 @@ def start_run(
     with transaction.atomic():
         _enter(run, conversation, title=text or uploads[0].name)
         context = describe_situation(run.page, run.locale)
-        message = _add_message(run, role=Message.Role.USER, text=text, context=context)
+        message = run.add_message(role=Message.Role.USER, text=text, context=context)
         for upload in uploads:
             upload.message = message
         Upload.objects.bulk_create(uploads)
@@ -77,7 +77,7 @@ def start_calls(
     ]
     with transaction.atomic():
         _enter(run, conversation, title=storable(title) or requests[0]["name"])
-        _add_message(run, role=Message.Role.ASSISTANT, requests=requests)
+        run.add_message(role=Message.Role.ASSISTANT, requests=requests)
     execute_run(run.pk)
     run.refresh_from_db()
     return run
@@ -126,7 +126,7 @@ def cancel_run(run: Run, *, user: Any) -> None:
             return
         run.refresh_from_db()
         if text := unfinished_text(run):
-            _add_message(run, role=Message.Role.ASSISTANT, text=text)
+            run.add_message(role=Message.Role.ASSISTANT, text=text)
         end_run(run, Run.Status.CANCELLED)
 
 
@@ -173,14 +173,11 @@ def _enter(run: Run, conversation: Conversation | None, *, title: str) -> None:
         make_way(conversation, run)
     else:
         title = Truncator(" ".join(title[:500].split())).chars(TITLE_LENGTH)[:100]
-        conversation = Conversation.objects.create(user=run.user, agent=run.agent, title=title)
+        user: Any = run.user
+        conversation = Conversation.objects.create(user=user, agent=run.agent, title=title)
     run.conversation = conversation
     run.save(force_insert=True)
     require_free_slot(run)
-
-
-def _add_message(run: Run, **fields: Any) -> Message:
-    return Message.objects.create(conversation_id=run.conversation_id, run=run, **fields)
 
 
 def _require_owner(run: Run, user: Any) -> None:

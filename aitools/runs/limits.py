@@ -43,7 +43,8 @@ def require_free_slot(run: Run) -> None:
     # Requests that come together take turns. Python code may be in a transaction that lasts.
     if run.source != Call.Source.API:
         no_key = connection.features.has_select_for_no_key_update
-        get_user_model()._base_manager.select_for_update(no_key=no_key).get(pk=run.user_id)
+        users: QuerySet[Any] = get_user_model()._base_manager.select_for_update(no_key=no_key)
+        users.get(pk=run.user_id)
     config = get_settings()
     alive = timezone.now() - timedelta(seconds=config.HEARTBEAT_TIMEOUT)
     if len(_working_runs(run.user_id, alive)) > config.MAX_RUNS_PER_USER:

@@ -76,8 +76,7 @@ class Loop:
             deny_calls_under(call, str(error))
         else:
             if not self.job.run.messages.filter(parent=call).exists():
-                self.job.run.messages.create(
-                    conversation_id=self.job.run.conversation_id,
+                self.job.run.add_message(
                     parent=call,
                     role=Message.Role.USER,
                     text=call.result["task"],

@@ -38,7 +38,7 @@ class AddEntry(CountedWrite):
     description = "Adds a row to the database."
 
     def write(self, key: str) -> None:
-        Entry.objects.create(key=key)
+        Entry(key=key).save()
 
 
 class SendLetter(CountedWrite):

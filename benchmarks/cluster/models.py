@@ -6,7 +6,5 @@ class Entry(models.Model):
 
     key = models.TextField()
 
-    objects = models.Manager()
-
     def __str__(self) -> str:
         return self.key

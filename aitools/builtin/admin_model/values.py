@@ -126,4 +126,4 @@ def displayed(field: Any, value: Any) -> Any:
         return ""
     if labels := [label for choice, label in field.flatchoices if choice == value]:
         return str(labels[0])
-    return capfirst(yesno(value)) if isinstance(value, bool) else stored(field, value)
+    return capfirst(str(yesno(value))) if isinstance(value, bool) else stored(field, value)

@@ -74,7 +74,7 @@ class Indexer:
             new = [pair for digest, pair in wanted.items() if digest not in stored]
             gone = [pk for digest, pk in stored.items() if digest not in wanted]
             # Outside the transaction, which on SQLite would lock out the whole site.
-            vectors = embed([text for passage, text in new]) if new else []
+            vectors: Any = embed([text for passage, text in new]) if new else []
             for (passage, __), vector in zip(new, vectors, strict=True):
                 passage.vector = vector.tobytes()
             done = self._write(list(marks), [passage for passage, text in new], gone)

@@ -204,9 +204,10 @@ def _permitted(
     ranked: "Iterator[Candidate]", source: Source, queryset: QuerySet, context: ToolContext
 ) -> Iterator[tuple[int, float, Any]]:
     """The id and similarity of the best passage of each row in the queryset, and that row."""
-    seen, size = set(), _FIRST_BATCH
+    seen: set[str] = set()
+    size = _FIRST_BATCH
     while batch := list(islice(ranked, size)):
-        rows = source.present(queryset, {key for __, key, __, __ in batch} - seen, context)
+        rows = source.present(queryset, {key for __, key, *rest in batch} - seen, context)
         for pk, key, language, similarity in batch:
             if key not in seen and (key, language) in rows:
                 seen.add(key)

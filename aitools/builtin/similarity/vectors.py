@@ -54,7 +54,8 @@ class EmbeddedStore:
         scores = np.einsum("ij,j->i", matrix.vectors, query)
         close = np.flatnonzero(scores >= minimum)
         for position in close[np.argsort(-scores[close])]:
-            yield (*matrix.rows[position], float(scores[position]))
+            pk, key, language = matrix.rows[position]
+            yield pk, key, language, float(scores[position])
 
     def _load(self, source: str) -> _Matrix:
         revision = IndexedSource.objects.get(name=source).revision

@@ -159,7 +159,7 @@ def _plan(items: list[Any], tree: CategoryTree) -> list[_Planned]:
 def _flatten(items: list[Any], parent: str | None = None) -> Iterator[tuple[str, Any]]:
     """Each name with its parent. The tool's schema stays small by describing one level only."""
     for item in items:
-        category = {"name": item} if isinstance(item, str) else item
+        category: dict[str, Any] = {"name": item} if isinstance(item, str) else item
         if errors := field_errors({**_CATEGORY, "additionalProperties": False}, category):
             raise ToolError(_("A category is not valid."), fields=errors)
         name = category["name"].strip()

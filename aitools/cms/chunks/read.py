@@ -48,7 +48,10 @@ class GetChunks(ReadTool):
             part = int(arguments.get("part") or 1) if len(rows) == 1 else None
             return [_describe(Document(content), usage, part) for content in rows]
 
-        return paging.paged(contents, arguments, describe)
+        found = paging.paged(contents, arguments, describe)
+        if query and not found["results"]:
+            found["note"] = str(_("No chunk has that. If it is a page, call get_resource_detail."))
+        return found
 
 
 def _matching(contents: QuerySet, query: str) -> Any:

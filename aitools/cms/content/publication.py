@@ -49,7 +49,7 @@ def pending_changes(document: Document, context: ToolContext) -> list[Change]:
 
 def warnings(document: Document, context: ToolContext) -> list[str]:
     """Why visitors would get less than the editor expects once this version is published."""
-    found = []
+    found: list[str] = []
     if live := document.live():
         # A draft's texts have passed the sanitiser. Imported ones that are live may not have.
         stored = "".join(each.body for each in live.plugins.values() if texts.is_text(each))

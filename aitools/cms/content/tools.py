@@ -1,6 +1,6 @@
 """Base classes of the content tools."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from cms.models import Page
@@ -61,7 +61,7 @@ class ContentTool(Tool):
 
 class ReadTool(ContentTool):
     read_only = True
-    groups = ("Read content",)
+    groups: Sequence[str] = ("Read content",)
 
 
 class WriteTool(ContentTool):

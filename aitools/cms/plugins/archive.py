@@ -7,7 +7,6 @@ from cms.models import CMSPlugin
 from django.contrib.admin.utils import NestedObjects
 from django.core import serializers
 from django.db import router
-from django.db.models import Model
 from django.utils.translation import gettext as _
 
 from aitools import Conflict
@@ -17,7 +16,8 @@ def pack(plugins: list[CMSPlugin]) -> list[dict[str, Any]]:
     collector = NestedObjects(using=router.db_for_write(CMSPlugin))
     collector.collect(CMSPlugin.objects.filter(pk__in=[plugin.pk for plugin in plugins]))
     packed = []
-    for model, rows in collector.model_objs.items():
+    collected: dict[Any, Any] = collector.model_objs
+    for model, rows in collected.items():
         # The links of many-to-many fields are among the rows, so the fields are left out.
         names = [field.name for field in model._meta.concrete_model._meta.local_concrete_fields]
         packed += json.loads(serializers.serialize("json", rows, fields=names))
@@ -41,9 +41,9 @@ def unpack(packed: list[dict[str, Any]], spot: CMSPlugin) -> CMSPlugin:
     return nodes[0]
 
 
-def _require_targets(row: Model) -> None:
+def _require_targets(row: Any) -> None:
     # The database would only say so at the commit.
-    for field in row._meta.local_concrete_fields:  # type: ignore[attr-defined]
+    for field in row._meta.local_concrete_fields:
         if field.is_relation and (value := field.value_from_object(row)) is not None:
             targets = field.related_model._base_manager.filter(**{field.target_field.name: value})
             if not targets.exists():

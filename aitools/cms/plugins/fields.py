@@ -115,7 +115,7 @@ def _choices(field: Any) -> Any:
     widget = _widget(field)
     if not isinstance(widget, ChoiceWidget) or isinstance(widget, AutocompleteMixin):
         return ()
-    pairs = flatten_choices(getattr(field, "choices", ()))
+    pairs: Any = flatten_choices(getattr(field, "choices", ()))
     return ((str(value), str(label)) for value, label in pairs if value not in ("", None))
 
 

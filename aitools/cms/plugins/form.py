@@ -115,7 +115,7 @@ class PluginForm:
                 "plugin_position": plugin.position,
                 "plugin_parent": plugin.parent_id or "",
             }
-        request.GET = QueryDict(urlencode(query))  # type: ignore[assignment]
+        request.GET = QueryDict(urlencode(query))
         return request
 
     def _submitted(self, values: dict[str, Any]) -> dict[str, Any]:

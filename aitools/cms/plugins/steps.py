@@ -138,7 +138,7 @@ class Remove(Step):
         self.touched, self.removed = [plugin.placeholder], places.subtree(document, plugin)
         require_plugin_right(context, "delete", plugin.plugin_type)
         places.require_detachable(document, plugin)
-        __, __, lacking, protected = get_deleted_objects([plugin], context.request, admin.site)
+        lacking, protected = get_deleted_objects([plugin], context.request, admin.site)[2:]
         if lacking:
             raise Denied(_("You may not delete what it holds: %s.") % ", ".join(map(str, lacking)))
         if protected:

@@ -91,7 +91,7 @@ class Command(BaseCommand):
         except KeyboardInterrupt:
             self.say("Stopped.")
 
-    def greet(self, port: int) -> None:
+    def greet(self, port: int | str) -> None:
         self.say(f"\n  Site   http://{HOST}:{port}/\n  Admin  http://{HOST}:{port}/en/admin/\n\n")
         self.say("  Login   Password")
         for name, role in read_fixture("roles").items():
