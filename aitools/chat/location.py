@@ -47,8 +47,8 @@ def find_location(request: HttpRequest, url: str) -> Location:
     if not (address := _resolve(request, url)):
         return Location()
     answers = locate.send(sender=None, request=request, address=address)
-    known = (found for _, found in answers if isinstance(found, Location))
-    return next(known, None) or _in_admin(request, address)
+    known: list[Any] = [found for _, found in answers if found]
+    return known[0] if known else _in_admin(request, address)
 
 
 def _resolve(request: HttpRequest, url: str) -> Address | None:
