@@ -2,17 +2,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from cms import operations
-from cms.models import Page, PageContent
+from cms.models import Page, PageContent, PageUrl
 from cms.utils import page_permissions
 from django.db import IntegrityError
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from aitools import Change, Conflict, Denied, ToolContext, ToolError
 from aitools.cms.content import history, rights, slugs
-from aitools.cms.content.documents import Document, current
+from aitools.cms.content.documents import Document, current, language_name
 from aitools.cms.content.lookup import TOP_LEVEL, find_page, visible_pages
+from aitools.cms.content.paging import filled
 from aitools.cms.content.tools import NAME, WriteTool, schema
 
 
@@ -77,8 +78,11 @@ class MoveResource(WriteTool):
         return Change(**_shown(document, position, context))
 
     def write(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
-        moved = _move(*_plan(arguments, context), context)
-        return {**moved.summary(), "path": f"/{slugs.planned_path(moved.content)}"}
+        document, position = _plan(arguments, context)
+        warning = _offline_warning(document.owner, position.parent)
+        moved = _move(document, position, context)
+        details = {"path": f"/{slugs.planned_path(moved.content)}", "warning": warning}
+        return moved.summary() | filled(details)
 
 
 def _plan(arguments: dict[str, Any], context: ToolContext) -> tuple[Document, Position]:
@@ -118,11 +122,21 @@ def _check(document: Document, position: Position, context: ToolContext) -> None
             slugs.Siblings(parent, language, page.site_id, page).check(slug)
 
 
+def _offline_warning(page: Page, parent: Page | None) -> str:
+    if parent is None or parent.is_home:
+        return ""
+    live = page.urls.filter(path__isnull=False, managed=True).order_by("language")
+    lost = [language_name(url.language) for url in live if parent.get_path(url.language) is None]
+    message = _("Visitors cannot reach it (%s) until the page above it is published.")
+    return message % ", ".join(lost) if lost else ""
+
+
 def _shown(document: Document, position: Position, context: ToolContext) -> dict[str, Any]:
     page, note = document.owner, ""
     if position.parent != page.parent:
         note = _("The pages below it move too. Old addresses are not redirected.")
         note = note if page.numchild else _("The old address is not redirected.")
+        note = f"{_offline_warning(page, position.parent)} {note}".lstrip()
     return {
         "label": _("%s: Place in the site") % document.title,
         "target": document.target,
@@ -150,7 +164,7 @@ def _move(document: Document, position: Position, context: ToolContext) -> Docum
         )
     try:
         with history.page_operation(operations.MOVE_PAGE, page, context):
-            page.move_page(target, side, user=context.user)
+            _move_with_addresses(page, target, side, context)
     except IntegrityError:
         raise ToolError(_("A page would get the address of another. Change its slug.")) from None
     rights.forget_grants(context.user)
@@ -158,3 +172,18 @@ def _move(document: Document, position: Position, context: ToolContext) -> Docum
     undo = {"version": 1, "kind": "move", "language": document.language}
     context.record(Change(**shown, undo_data=undo | {k: v and v.pk for k, v in places.items()}))
     return document.reload()
+
+
+def _move_with_addresses(page: Page, target: Page, side: str, context: ToolContext) -> None:
+    """Mends the addresses that the CMS's move gets wrong.
+
+    It readdresses the pages below in only one of two languages that fall back on each other, and it
+    gives unpublished pages an address again, which puts the pages below those back on the site.
+    """
+    urls = PageUrl.objects.filter(page__path__startswith=page.path)
+    doubtful = urls.filter(Q(page=page) | Q(page__parent=page) | Q(path=None))
+    parents_first = list(doubtful.order_by("page__path").values_list("page", "language"))
+    page.move_page(target, side, user=context.user)
+    for page_id, language in parents_first:
+        # Loaded each time, because a page keeps the addresses that it has read.
+        Page.objects.get(pk=page_id).update_urls_from_content(language)

@@ -57,3 +57,38 @@ def test_undo_refuses_when_the_page_has_been_moved_again(pages, call, take_back)
     made = call("move_resource", resource="A1", parent="B")
     call("move_resource", resource="A1", top_level=True)
     assert "moved since" in take_back(made)
+
+
+def addresses(page):
+    return dict(page.urls.values_list("language", "path"))
+
+
+def test_the_pages_below_follow_in_every_language(build, pages, call, take_back):
+    child = pages[0].reload().get_children().first()
+    lowest = build.page("Low", parent=child)
+    for page, title in zip([*pages, child, lowest], ["Ah", "Be", "Eins", "Tief"], strict=True):
+        build.translation(page.reload(), "de", title)
+    made = call("move_resource", resource="A", parent="B")
+    assert addresses(lowest) == {"en": "b/a/a1/low", "de": "be/ah/eins/tief"}
+    assert take_back(made) is None
+    assert addresses(lowest) == {"en": "a/a1/low", "de": "ah/eins/tief"}
+
+
+@pytest.mark.parametrize("offline", ["A", "A1", "Low"])
+def test_a_move_does_not_bring_back_what_is_offline(offline, build, pages, call):
+    low = build.page("Low", parent=pages[0].reload().get_children().first())
+    lowest = build.page("Lowest", parent=low)
+    call("unpublish_resource", resources=[offline])
+    call("move_resource", resource="A", parent="B")
+    assert addresses(low) == addresses(lowest) == {"en": None}
+
+
+def test_a_move_below_a_draft_says_that_visitors_lose_the_page(build, pages, call, take_back):
+    build.page("Archive", publish=False)
+    made = call("move_resource", resource="A", parent="Archive")
+    assert visit("/en/archive/a/") == 404
+    assert "cannot reach" in made.result["warning"]
+    assert made.result["warning"] in made.get_changes()[0].note
+    assert take_back(made) is None
+    assert visit("/en/a/a1/") != 404
+    assert "warning" not in call("move_resource", resource="A", parent="B").result
