@@ -1,17 +1,19 @@
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
-from django.db import connection
+from django.db import connection, models
 from django.test.utils import CaptureQueriesContext
 from django.urls import path
 
+from aitools import ToolError
 from aitools.api import ask, call_tool, decide, undo
 from aitools.builtin.admin_model.catalog import admins_by_model, pickable_fields
 from aitools.builtin.admin_model.tool import AdminModel
+from aitools.builtin.admin_model.values import require_in_range
 from aitools.calls.config import config_errors
 from aitools.calls.visibility import may_see_call
 from aitools.models import ToolRecord
@@ -418,3 +420,41 @@ def test_choices_are_explained_to_the_model_and_shown_by_their_labels(lamp, cler
             assert "s: Small, l: Large" in json.dumps(tool)
     shown = [(change["before"], change["after"]) for change in run.calls.get().preview]
     assert shown == [("", "Large"), ("Yes", "No")]
+
+
+def test_hooks_can_tell_the_page_and_the_row_from_the_request(lamp, use, clerk, monkeypatch):
+    pages = set()
+
+    def get_queryset(request):
+        pages.add((request.resolver_match.url_name, request.path.rpartition("/product/")[2]))
+        return Product.objects.all()
+
+    def formfield_for_foreignkey(db_field, request, **kwargs):
+        is_lamp = request.resolver_match.kwargs.get("object_id") == str(lamp.pk)
+        return db_field.formfield(queryset=Brand.objects.filter(active=is_lamp))
+
+    for hook in (get_queryset, formfield_for_foreignkey):
+        monkeypatch.setattr(admin.site.get_model_admin(Product), hook.__name__, hook)
+    assert names(use("find_product")) == ["Lamp"]
+    assert pages == {("testapp_product_changelist", "")}
+    change = use("change_product", id=lamp.pk, values={"price": 40})
+    assert undo(change, user=clerk).status == "succeeded"
+    assert ("testapp_product_change", f"{lamp.pk}/change/") in pages
+    made = use("create_product", values={"name": "Stool", "price": 5, "brand": "Lumen"})
+    assert made.result["choices"] == []
+
+
+@pytest.mark.parametrize(
+    ("test", "value", "found"),
+    [("is", "Large", ["Lamp"]), ("is", "l", ["Lamp"]), ("is_not", "large", []), ("is", "XL", [])],
+)
+def test_a_filter_takes_a_choices_label(lamp, use, test, value, found):
+    Product.objects.update(size="l")
+    filters = [{"field": "size", "test": test, "value": value}]
+    assert names(use("find_product", filters=filters)) == found
+
+
+def test_a_duration_that_no_column_holds_is_refused():
+    require_in_range(models.DurationField(), timedelta(days=100_000_000))
+    with pytest.raises(ToolError, match="out of range"):
+        require_in_range(models.DurationField(), timedelta(days=-999_999_999))

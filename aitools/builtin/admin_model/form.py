@@ -34,7 +34,8 @@ class RowForm:
         self, rows: AdminRows, row: Model | None, values: dict[str, Any], *, verbatim: bool = False
     ) -> None:
         self.rows, self.is_change = rows, row is not None
-        admin, request = rows.admin, rows.request
+        self.request = request = rows.form_request(row)
+        admin = rows.admin
         names = flatten_fieldsets(admin.get_fieldsets(request, row))
         form_class = admin.get_form(request, row, change=self.is_change, fields=names)
         initial = {} if row else admin.get_changeform_initial_data(request)
@@ -60,7 +61,7 @@ class RowForm:
 
     def save(self) -> Model:
         """Save through the ModelAdmin's hooks, and return the row as it is now stored."""
-        admin, request, form = self.rows.admin, self.rows.request, self.form
+        admin, request, form = self.rows.admin, self.request, self.form
         row = admin.save_form(request, form, change=self.is_change)
         admin.save_model(request, row, form, self.is_change)
         admin.save_related(request, form, [], self.is_change)
@@ -78,7 +79,7 @@ class RowForm:
     def _prepopulated(self, values: dict[str, Any]) -> dict[str, str]:
         """The slugs that the admin's JavaScript would have typed."""
         slugs = {}
-        for name, sources in self.rows.admin.get_prepopulated_fields(self.rows.request).items():
+        for name, sources in self.rows.admin.get_prepopulated_fields(self.request).items():
             if field := self.form.fields.get(name):
                 text = " ".join(str(values.get(source) or "") for source in sources)
                 slug = slugify(text, allow_unicode=getattr(field, "allow_unicode", False))
@@ -105,6 +106,8 @@ class RowForm:
                     # The form would pass it, and the database refuse it.
                     raise ValidationError(_("This field cannot be null."))
                 value = json.dumps(value)
+            elif isinstance(field, forms.DurationField):
+                require_in_range(self.rows.picked[name], field.to_python(value))
         except ValidationError as error:
             raise ToolError(" ".join(error.messages), field=name) from error
         # Each widget has its own way to read a POST. This one takes the value as it is.

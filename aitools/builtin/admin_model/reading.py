@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 
 from aitools import ToolContext, ToolError
 from aitools.builtin.admin_model.rows import AdminRows
-from aitools.builtin.admin_model.values import ID_TYPES, require_in_range
+from aitools.builtin.admin_model.values import ID_TYPES, choice_named, require_in_range
 from aitools.conf import get_settings
 
 PAGE_SIZE = 20
@@ -88,7 +88,7 @@ class Find:
 
     def _matching(self, arguments: dict[str, Any]) -> tuple[QuerySet[Any], set[str]]:
         """The rows, and the names of the fields that decided on them."""
-        queryset, used = self.rows.admin.get_queryset(self.rows.request), set()
+        queryset, used = self.rows.admin.get_queryset(self.rows.list_request), set()
         texts = [name for name, field in self.fields.items() if isinstance(field, TEXT)]
         for word in arguments.get("query", "").split():
             if not texts:
@@ -118,7 +118,7 @@ class Find:
         elif test == "contains":
             condition = Q(**{f"{target.name}__icontains": str(value)})
         else:
-            path, value = _comparable(target, value)
+            path, value = _comparable(target, choice_named(target, value))
             lookup = "iexact" if is_equality and isinstance(target, TEXT) else TESTS[test]
             condition = Q(**{f"{path}__{lookup}": value})
         return ~condition if test == "is_not" else condition

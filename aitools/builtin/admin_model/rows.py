@@ -1,14 +1,17 @@
 """A model as one user sees it in the admin, narrowed to the picked fields."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from urllib.parse import unquote
 
 from django.contrib.admin import ModelAdmin
 from django.contrib.admin.utils import flatten_fieldsets, quote
 from django.db.models import Model
 from django.http import HttpRequest
-from django.urls import reverse
+from django.urls import NoReverseMatch, get_script_prefix, resolve, reverse
+from django.utils.functional import SimpleLazyObject
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
@@ -31,18 +34,37 @@ _ROW_HOOKS = (
 @dataclass
 class AdminRows:
     admin: Any
-    request: HttpRequest
+    stand_in: HttpRequest
     picked: dict[str, Any]
 
+    @cached_property
+    def list_request(self) -> HttpRequest:
+        return self._request_for("changelist")
+
+    def form_request(self, row: Model | None) -> HttpRequest:
+        """For the row's own page, or with None for the page that adds one."""
+        return self._request_for("add") if row is None else self._request_for("change", row.pk)
+
+    def _request_for(self, view: str, *row_id: Any) -> HttpRequest:
+        """Many ModelAdmins tell the page and its row from `path` or `resolver_match`."""
+        try:
+            path = unquote(self._url_of(view, *row_id))
+        except NoReverseMatch:
+            return self.stand_in
+        request: Any = copy(self.stand_in)
+        request.path, request.path_info = path, "/" + path.removeprefix(get_script_prefix())
+        request.resolver_match = SimpleLazyObject(lambda: resolve(request.path_info))
+        return request
+
     def get(self, row_id: Any) -> Model:
-        row = self.admin.get_object(self.request, str(row_id))
+        row = self.admin.get_object(self._request_for("change", row_id), str(row_id))
         # One answer for both, or it would tell which hidden rows exist.
         if row is None or not self.may_view(row):
             raise ToolError(_("There is no %s with this id.") % self.admin.opts.verbose_name)
         return row
 
     def may_view(self, row: Model) -> bool:
-        return self.admin.has_view_or_change_permission(self.request, row)
+        return self.admin.has_view_or_change_permission(self.form_request(row), row)
 
     @cached_property
     def varies_by_row(self) -> bool:
@@ -59,8 +81,8 @@ class AdminRows:
 
     def _shown(self, row: Model | None) -> dict[str, Any]:
         names = [
-            *self.admin.get_list_display(self.request),
-            *flatten_fieldsets(self.admin.get_fieldsets(self.request, row)),
+            *self.admin.get_list_display(self.list_request),
+            *flatten_fieldsets(self.admin.get_fieldsets(self.form_request(row), row)),
         ]
         return {name: field for name, field in self.picked.items() if name in names}
 
@@ -73,6 +95,9 @@ class AdminRows:
         return f"{capfirst(self.admin.opts.verbose_name)} “{row}”"
 
     def url(self, row: Model) -> str:
+        return self._url_of("change", row.pk)
+
+    def _url_of(self, view: str, *row_id: Any) -> str:
         opts = self.admin.opts
-        name = f"{self.admin.admin_site.name}:{opts.app_label}_{opts.model_name}_change"
-        return reverse(name, args=[quote(row.pk)])
+        name = f"{self.admin.admin_site.name}:{opts.app_label}_{opts.model_name}_{view}"
+        return reverse(name, args=[quote(each) for each in row_id])

@@ -81,7 +81,7 @@ class AdminModel(Tool):
                 yield Suggestion(name=name, config=self.config | {"operation": operation})
 
     def has_permission(self, user: Any) -> bool:
-        return self._admin_for(ToolContext(user=user).request, self.operation) is not None
+        return self._rows_for(ToolContext(user=user).request, self.operation) is not None
 
     def may_see(self, target: str, context: ToolContext) -> bool:
         """A log row tells of the picked fields, so its reader must be shown them all."""
@@ -115,18 +115,22 @@ class AdminModel(Tool):
         return OPERATIONS[self.operation](self._rows(context, self.operation))
 
     def _rows(self, context: ToolContext, operation: str) -> AdminRows:
-        if (admin := self._admin_for(context.request, operation)) is None:
+        if (rows := self._rows_for(context.request, operation)) is None:
             raise Denied(_("The admin does not let you do this."))
-        return AdminRows(admin, context.request, self.picked)
+        return rows
 
-    def _admin_for(self, request: HttpRequest, operation: str) -> Any:
-        """The first ModelAdmin through which the user could do this by hand."""
+    def _rows_for(self, request: HttpRequest, operation: str) -> AdminRows | None:
+        """Those of the first ModelAdmin through which the user could do this by hand."""
         if operation not in self._operations():
             return None
         checks = {"create": "has_add_permission", "change": "has_change_permission"}
         check = checks.get(operation, "has_view_or_change_permission")
-        entered = (admin for admin in self.admins if admin.admin_site.has_permission(request))
-        return next((admin for admin in entered if getattr(admin, check)(request)), None)
+        for admin in self.admins:
+            rows = AdminRows(admin, request, self.picked)
+            page = rows.form_request(None) if operation == "create" else rows.list_request
+            if admin.admin_site.has_permission(page) and getattr(admin, check)(page):
+                return rows
+        return None
 
 
 def _one_of(titles: dict[str, Any]) -> dict[str, Any]:

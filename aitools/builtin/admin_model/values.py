@@ -39,6 +39,13 @@ def choice_labels(field: Any) -> str:
     return ", ".join(f"{value}: {label}" for value, label in pairs)
 
 
+def choice_named(field: Any, value: Any) -> Any:
+    """The stored value for a choice's label, which is what users say. Else the value itself."""
+    choices = {str(label).casefold(): code for code, label in field.flatchoices}
+    choices |= {str(code).casefold(): code for code, _label in field.flatchoices}
+    return choices.get(str(value).casefold(), value)
+
+
 def in_words(fields: dict[str, Any]) -> str:
     """The fields' names for a prompt, with what their codes mean."""
     labels = {name: choice_labels(field) for name, field in fields.items()}
@@ -77,6 +84,7 @@ def as_json(value: Any) -> Any:
 def require_in_range(field: Any, value: Any) -> None:
     """Refuse a value that parses, but overflows in a database or in another time zone."""
     too_large = field.is_relation and isinstance(value, int) and abs(value) >= 2**63
+    too_large |= isinstance(value, timedelta) and abs(value) >= timedelta(microseconds=2**63)
     if too_large or (isinstance(value, datetime) and not MINYEAR < value.year < MAXYEAR):
         raise ToolError(_("This value is out of range."), field=field.name)
 

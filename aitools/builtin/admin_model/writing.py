@@ -58,7 +58,7 @@ class Create:
         self.rows = rows
 
     def parameters(self) -> dict[str, Any]:
-        admin, request = self.rows.admin, self.rows.request
+        admin, request = self.rows.admin, self.rows.form_request(None)
         fixed, slugs = admin.get_readonly_fields(request), admin.get_prepopulated_fields(request)
         fields = {name: field for name, field in self.rows.shown().items() if name not in fixed}
         values = _values_schema(fields)
@@ -91,8 +91,9 @@ class Create:
         return {"id": as_json(row.pk), "url": url}
 
     def undo(self, changes: list[Change], context: ToolContext) -> None:
-        admin, request, (change,) = self.rows.admin, self.rows.request, changes
+        admin, (change,) = self.rows.admin, changes
         row = _changed_row(self.rows, change)
+        request = self.rows.form_request(row)
         if not admin.has_delete_permission(request, row):
             raise Denied(_("You may not delete %s.") % self.rows.label(row))
         if _fingerprint(row) != change.undo_data["fingerprint"]:
@@ -173,7 +174,7 @@ class Update:
 
     def _start(self, row: Model) -> tuple[str, dict[str, Any]]:
         """The row's label and values, to be taken before its form writes into it."""
-        if not self.rows.admin.has_change_permission(self.rows.request, row):
+        if not self.rows.admin.has_change_permission(self.rows.form_request(row), row):
             raise Denied(_("You may not change this %s.") % self.rows.admin.opts.verbose_name)
         before = {name: value_of(field, row) for name, field in self.rows.picked.items()}
         return self.rows.label(row), before

@@ -102,8 +102,9 @@ class ModelSource(Source):
                 yield signal, model, lambda instance, **kwargs: [instance.pk]
 
     def visible(self, context: ToolContext) -> QuerySet:
-        rows = self._rows(context)
-        return rows.admin.get_queryset(rows.request) if rows else self.model._base_manager.none()
+        if rows := self._rows(context):
+            return rows.admin.get_queryset(rows.list_request)
+        return self.model._base_manager.none()
 
     def present(
         self, queryset: QuerySet, keys: Collection[str], context: ToolContext
@@ -130,12 +131,13 @@ class ModelSource(Source):
         return "\n".join(plain_text(value) for value in values if value is not None)
 
     def _rows(self, context: ToolContext) -> AdminRows | None:
-        request = context.request
         for admin in admins_of(self.model):
+            picked = {name: admin.opts.get_field(name) for name in self.fields}
+            rows = AdminRows(admin, context.request, picked)
+            request = rows.list_request
             may_enter = admin.admin_site.has_permission(request)
             if may_enter and admin.has_view_or_change_permission(request):
-                picked = {name: admin.opts.get_field(name) for name in self.fields}
-                return AdminRows(admin, request, picked)
+                return rows
         return None
 
 
