@@ -51,5 +51,11 @@ def test_a_large_deletion_is_flagged():
 
 
 def test_far_apart_edits_of_a_very_long_text_stay_small():
-    middle = " ".join(f"Sentence {number} ends here." for number in range(3000))
+    middle = " ".join(f"Sentence {number} ends here." for number in range(1900))
     assert changed_words(f"Old. {middle} Old.", f"New. {middle} New.") == [("Old", "New")] * 2
+
+
+def test_past_2000_sentences_all_between_the_first_and_last_edit_counts_as_changed():
+    middle = " ".join(f"Sentence {number} ends here." for number in range(2100))
+    changed = changed_words(f"Old. {middle} Old.", f"New. {middle} New.")
+    assert [(len(old), new[:4]) for old, new in changed] == [(len(middle) + 9, "New.")]

@@ -8,7 +8,7 @@ import psutil
 
 from demo.data import DATA_DIR, secret_key
 
-CONTEXT_TOKENS = 8192
+CONTEXT_TOKENS = int(os.environ.get("DEMO_MODEL_CONTEXT") or 8192)
 LOG_FILE = DATA_DIR / "model.log"
 STATE_FILE = DATA_DIR / "model.json"
 

@@ -27,7 +27,9 @@ fetch = http.build_opener(http.ProxyHandler({})).open
 def environment(tmp_path):
     own = ("OPENAI_", "DEMO_", "DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
-    return inherited | {"DEMO_DATA_DIR": str(tmp_path / "data"), "PORT": "0"}
+    # The tiny model takes a token for nearly each letter.
+    ours = {"DEMO_DATA_DIR": str(tmp_path / "data"), "DEMO_MODEL_CONTEXT": "32768", "PORT": "0"}
+    return inherited | ours
 
 
 @contextmanager
@@ -102,7 +104,8 @@ def test_three_starts(environment, tmp_path, monkeypatch):
         database.execute("UPDATE cms_pagecontent SET page_title = 'Kept'")
     with demo(environment) as site:
         said = read_until(site, "Ctrl-C", "The model is ready.")
-        assert b"Kept" in fetch(re.search(r"http://\S+", said)[0]).read()
+        # Not the home page, which is cached by now.
+        assert b"Kept" in fetch(re.search(r"http://\S+", said)[0] + "en/about-us/").read()
         assert tokens_read(tmp_path) < 10
         (model,) = psutil.Process(site.pid).children()
         site.kill()

@@ -28,7 +28,7 @@ def until(condition):
 
 
 def is_idle():
-    return not any(thread.name.startswith("aitools-") for thread in threading.enumerate())
+    return not {thread.name for thread in threading.enumerate()} & {"aitools-run", "aitools-keeper"}
 
 
 @pytest.fixture
