@@ -64,7 +64,9 @@ def _render(path: str, content: PageContent | None) -> None:
 
 def _describe(error: Exception, sources: Mapping[str, str]) -> str:
     """The kind of error and the tag. Its message is left out, as it can quote rendered values."""
-    callers = (frame.f_locals.get("self") for frame, _line in walk_tb(error.__traceback__))
+    # Django raises a missing template anew, and then only the cause has the tags' frames.
+    frames = (walk_tb(each.__traceback__) for each in (error, error.__cause__) if each)
+    callers = (frame.f_locals.get("self") for frame, _line in chain.from_iterable(frames))
     # type(), because isinstance() would evaluate a lazy object.
     nodes: list[Any] = [caller for caller in callers if issubclass(type(caller), Node)]
     message = _("Nothing was saved: rendering a page failed with %s.") % type(error).__name__

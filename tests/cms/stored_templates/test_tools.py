@@ -133,6 +133,7 @@ class TestCreating:
             ({"content": source(parent="db/bad.html")}, "extend itself"),
             ({"content": '{% include "db/bad.html" %}'}, "include itself"),
             ({"content": source('{% url "nowhere" %}')}, "NoReverseMatch"),
+            ({"content": '{% include "missing.html" %}'}, "missing.html"),
             ({"category": "Unknown"}, "no category"),
         ],
     )
