@@ -38,8 +38,8 @@ class TranslateResource(WriteTool):
     description = gettext_lazy("Copies a page into another language as a draft, with new texts.")
     prompt = (
         "Make a draft of a page in another language (a code). Read the page first. Translate its "
-        "title and, in texts, the html of each block, keeping all tags. For a block of another "
-        "type give its translated fields."
+        "titles, its description and, in texts, the html of each block, keeping all tags. For a "
+        "block of another type give its translated fields."
     )
     parameters = schema(
         "resource",
@@ -74,7 +74,7 @@ class TranslateResource(WriteTool):
         for change in others:
             context.record(change)
         result = {**draft.summary(), "slug": draft.content.slug, "edit_url": draft.url}
-        if left := translation.untranslated():
+        if left := translation.empty_fields() + translation.untranslated():
             result |= {"untranslated": left[:MAX_LISTED], "note": _("Use edit_resource for these.")}
         if notes := " ".join(dict.fromkeys(filter(None, translation.notes.values()))):
             result["warning"] = notes
@@ -101,6 +101,11 @@ class _Translation:
             with naming_item(item["block"]):
                 self._plan_block(item)
 
+    def empty_fields(self) -> list[str]:
+        """Those that the original has."""
+        originals = edits.text_fields(self.source).items()
+        return [name for name, text in originals if text and not self.fields[name]]
+
     def untranslated(self) -> list[str]:
         blocks = edits.text_blocks(self.source).items()
         return [at for at, body in blocks if at not in self.bodies and readable(body)]
@@ -109,7 +114,9 @@ class _Translation:
         name = f"{self.fields['title']} ({language_name(self.language)})"
         change = partial(Change, target=self.source.target, live=False, **extra)
         lines = (f"{edits.FIELDS[field]}: {value}" for field, value in self.fields.items() if value)
-        changes = [change(label=_("New translation: %s") % name, after="\n".join(lines))]
+        empty = ", ".join(str(edits.FIELDS[field]) for field in self.empty_fields())
+        note = _("Not translated, and left empty: %s.") % empty if empty else ""
+        changes = [change(label=_("New translation: %s") % name, after="\n".join(lines), note=note)]
         notes = self.notes | dict.fromkeys(self.untranslated(), _("Copied, not translated."))
         for address, plugin in self.source.plugins.items():
             changes.append(

@@ -183,3 +183,10 @@ def test_a_translation_that_leaves_paragraphs_out_is_warned_of(about, call):
     texts = [{"block": "content:1", "html": "<h1>Über uns</h1>"}]
     made = call("translate_resource", resource="About us", language="de", title="Wir", texts=texts)
     assert "missing" in made.result["warning"]
+
+
+def test_page_fields_that_are_left_out_are_named(call, build, pricing):
+    build.edit(pricing, menu_title="Prices", meta_description="What it costs")
+    made = call("translate_resource", **GERMAN, menu_title="Preise")
+    assert made.result["untranslated"] == ["meta_description"]
+    assert "Description for search engines" in made.get_changes()[0].note
