@@ -123,3 +123,13 @@ def test_all_languages_go_live_in_one_call_and_come_back(build, about, call, tak
     assert [each["language"] for each in made.result["published"]] == ["en", "de"]
     assert take_back(made) is None
     assert "12 Personen" in visit("/de/uber-uns/")
+
+
+def test_a_new_address_is_told_of(build, about, call):
+    build.page("Team", parent=about)
+    call("edit_resource", resource="About us", slug="us")
+    [published] = call("publish_resource", resources=["About us"]).result["published"]
+    assert "/about-us/" in published["warning"]
+    assert "below" in published["warning"]
+    call("edit_resource", resource="About us", title="Us")
+    assert "warning" not in call("publish_resource", resources=["Us"]).result["published"][0]

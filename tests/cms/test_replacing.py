@@ -159,3 +159,47 @@ def test_other_spellings_of_a_phone_number_are_told_of(build, call):
 def test_a_text_in_another_letter_case_is_told_of(about, call):
     made = call("replace_text", find="PEOPLE", replace="makers", expect="failed")
     assert "ignore_case" in made.result["error"]
+
+
+def test_only_what_is_live_is_offered_for_publishing(build, call):
+    live = build.page("Live", "cat")
+    build.page("New", "cat", publish=False)
+    build.page("Retired", "cat")
+    call("unpublish_resource", resources=["Retired"])
+    changes = call("replace_text", find="cat", replace="dog").get_changes()
+    assert len(changes) == 3
+    assert [each.publish["arguments"]["resources"] for each in changes if each.publish] == [
+        [live.pk]
+    ]
+
+
+def test_a_word_does_not_break_a_link_to_a_page(build, call):
+    html = '<p><a href="/en/{}/">{}</a> <a href="/en/about/?on={}">b</a></p>'
+    build.page("Carriage", slug="delivery")
+    page = build.page("About", html.format(*["delivery"] * 3))
+    [skipped] = call("replace_text", find="delivery", replace="shipping").result["skipped"]
+    assert "/en/delivery/" in skipped["why"]
+    assert bodies(page) == [html.format("delivery", "shipping", "shipping")]
+    call("edit_resource", resource="Carriage", slug="shipping")
+    call("replace_text", find="delivery", replace="shipping")
+    assert bodies(page) == [html.format(*["shipping"] * 3)]
+
+
+def test_it_tells_of_a_text_that_only_the_live_version_still_has(build, call):
+    page, chunk = build.page("Page", "555-0100"), build.chunk("Footer", "555-0100")
+    both = build.page("Both", "555-0100")
+    build.edit(page, "<p>Rewritten</p>")
+    build.edit(chunk, "<p>Rewritten</p>")
+    build.edit(both, "<p>Still 555-0100</p>")
+    skipped = call("replace_text", **PHONE).result["skipped"]
+    assert [each["in"] for each in skipped] == ["Page (English)", "Footer (English)"]
+    assert "live version" in skipped[0]["why"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "more"), [("replace_text", {}), ("edit_resource", {"resource": "Old name"})]
+)
+def test_a_title_stays_one_line(tool, more, build, call):
+    page = build.page("Old name")
+    call(tool, find="Old", replace=" New\nlong", **more)
+    assert version(page).content.title == "New long name"

@@ -130,7 +130,8 @@ def _replacement(
         raise ToolError(message % len(found), candidates=shown)
     place, match = found[0]
     if place in fields:
-        return Edit(place, fields[place], markup.replace_matches(fields[place], [match]).strip())
+        after = markup.replace_matches(fields[place], [match])
+        return Edit(place, fields[place], field_value(place, after))
     matches = {match, *links.find_contact_links(blocks[place], *terms)}
     edit = block_edit(place, blocks[place], markup.replace_matches(blocks[place], matches))
     if _EMPTY_ELEMENT.search(blocks[place] + replace):

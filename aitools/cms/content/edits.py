@@ -11,7 +11,7 @@ from cms.utils.page import get_clean_username
 from cms.utils.permissions import has_plugin_permission
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from djangocms_versioning.constants import DRAFT
+from djangocms_versioning.constants import PUBLISHED, UNPUBLISHED
 
 from aitools import Change, Conflict, Denied, ToolContext, ToolError
 from aitools.cms.content import history, rights, texts
@@ -125,17 +125,24 @@ def check_edits(document: Document, edits: Sequence[Edit], context: ToolContext)
 
 
 def write_edits(
-    document: Document, edits: Sequence[Edit], context: ToolContext, *, live: bool = False
+    document: Document,
+    edits: Sequence[Edit],
+    context: ToolContext,
+    *,
+    live: bool = False,
+    offer_publishing: bool = True,
 ) -> Document:
     """Write to the draft and record it. `live` says that the caller goes on to publish it."""
     draft = document.open_draft(context)
     opened = draft.content.pk != document.content.pk
     written = _write(draft, edits, context)
     draft = draft.reload()
+    bodies = list(text_blocks(draft).values())
+    publish = draft.publish_call if offer_publishing and not live else None
     for index, edit in enumerate(written):
         undo = {"version": 1, "kind": "edit", "language": draft.language, "place": edit.place}
         undo["opened_draft"] = opened and index == 0
-        publish = None if live else draft.publish_call
+        undo["is_unique"] = not edit.is_field and bodies.count(edit.after or "") == 1
         change = edit.as_change(document, url=draft.url, live=live, publish=publish, undo_data=undo)
         context.record(change)
     return draft
@@ -143,9 +150,18 @@ def write_edits(
 
 def undo_edit(change: Change, context: ToolContext) -> None:
     document = Document.lock(change.target, change.undo_data["language"])
-    edit = Edit(change.undo_data["place"], change.after, change.before)
+    edit = Edit(_place_now(change, document), change.after, change.before)
     _write(document.open_draft(context), [edit], context)
     context.record(edit.as_change(document, **finish_undo(change, document, context)))
+
+
+def _place_now(change: Change, document: Document) -> str:
+    """A block that has shifted or moved since is known by its text."""
+    if change.undo_data["is_unique"]:
+        places = [at for at, body in text_blocks(document).items() if body == change.after]
+        if len(places) == 1:
+            return places[0]
+    return change.undo_data["place"]
 
 
 def finish_undo(change: Change, found: Document, context: ToolContext) -> dict[str, Any]:
@@ -154,13 +170,14 @@ def finish_undo(change: Change, found: Document, context: ToolContext) -> dict[s
     `found` is the version that was current before the undo.
     """
     draft = found.reload()
-    live = draft.live()
-    if change.undo_data["opened_draft"] and live and fingerprint(live) == fingerprint(draft):
+    released = draft.siblings().filter(language=draft.language, state__in=(PUBLISHED, UNPUBLISHED))
+    content = released.order_by("pk").last() if change.undo_data["opened_draft"] else None
+    if content and fingerprint(earlier := Document(content)) == fingerprint(draft):
         draft.require(draft.version.check_archive, context)
         draft.version.archive(context.user)
-        return {"url": live.url}
+        return {"url": earlier.url}
     # The change may have been published by hand, and then its undo needs publishing too.
-    return {"url": draft.url, "publish": draft.publish_call if found.state != DRAFT else None}
+    return {"url": draft.url, "publish": draft.publish_call if found.state == PUBLISHED else None}
 
 
 def add_text(draft: Document, slot: str, body: str, context: ToolContext) -> str:

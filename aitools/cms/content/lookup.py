@@ -78,7 +78,7 @@ def find_page(
     if not found and (bare := _DECORATION.sub("", text).strip()):
         found = _pages_named(contents, bare, context) if bare != text else []
         if not found and bare.lower() == "home":
-            found = _pages_at(contents, "/", context)
+            found = pages_at(contents, "/", context)
     if not found:
         if visible_chunks(context).filter(chunks_named(text)).exists():
             raise ToolError(_("“%s” is a chunk, not a page. Use the tools for chunks.") % text)
@@ -119,7 +119,7 @@ def _by_id(contents: QuerySet, name: str | int, model: str, field: str) -> list[
 
 
 def _pages_named(contents: QuerySet, text: str, context: ToolContext) -> list[PageContent]:
-    found = _pages_at(contents, text, context)
+    found = pages_at(contents, text, context)
     if found and "/" in text:
         return found
     # Titles have no index. In a subquery, that scan is of one table and not of the whole join.
@@ -130,7 +130,7 @@ def _pages_named(contents: QuerySet, text: str, context: ToolContext) -> list[Pa
     return list(contents.filter(equals("menu_title", text) | equals("slug", text))[:_MAX_ROWS])
 
 
-def _pages_at(contents: QuerySet, address: str, context: ToolContext) -> list[PageContent]:
+def pages_at(contents: QuerySet, address: str, context: ToolContext) -> list[PageContent]:
     path = unquote(re.sub(r"^https?://[^/]*|[?#].*", "", address)).strip("/")
     prefix, __, rest = path.partition("/")
     if prefix.lower() in get_language_list(context.site_id) and "/" in address:

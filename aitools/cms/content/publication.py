@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from cms.models import PageUrl
+from cms.models import PageContent, PageUrl
 from django.db import IntegrityError
 from django.utils.translation import gettext as _
 from djangocms_alias.models import AliasContent, AliasPlugin
@@ -54,6 +54,7 @@ def warnings(document: Document, context: ToolContext) -> list[str]:
         # A draft's texts have passed the sanitiser. Imported ones that are live may not have.
         stored = "".join(each.body for each in live.plugins.values() if texts.is_text(each))
         found += filter(None, [texts.sanitiser_note(stored, clean_html(stored))])
+        found += filter(None, [_address_note(document)])
     placed = [each.alias_id for each in document.plugins.values() if isinstance(each, AliasPlugin)]
     published = AliasContent.objects.filter(language=document.language).values("alias")
     hidden = visible_chunks(context).filter(alias__in=placed).exclude(alias__in=published)
@@ -89,6 +90,8 @@ def publish_with(pending: list[Change], document: Document, context: ToolContext
     for change in pending:
         context.record(replace(change, url=published.url))
     undo = _undo_data("publish", published, previous=previous.content.pk if previous else None)
+    if not previous:
+        undo["children"] = sorted(_live_children(published))
     context.record(publish_notice(published, undo_data=undo))
     return published
 
@@ -108,6 +111,8 @@ def undo_publish(change: Change, context: ToolContext) -> None:
     if not live or fingerprint(live) != change.undo_data["fingerprint"]:
         raise Conflict(_("%s has been published or unpublished since.") % document.label)
     if change.undo_data["previous"] is None:
+        if _live_children(live).difference(change.undo_data["children"]):
+            raise Conflict(_("%s now has pages below it.") % document.label)
         _go_offline(live, context)
         context.record(unpublish_notice(live.reload()))
     else:
@@ -151,6 +156,24 @@ def _go_offline(live: Document, context: ToolContext) -> None:
     live.require(live.version.check_unpublish, context)
     live.version.unpublish(context.user)
     history.log_version(live, context, _("Unpublished"))
+
+
+def _live_children(document: Document) -> set[int]:
+    """The pages that would go offline with it."""
+    if not document.is_page or document.owner.is_home:
+        return set()
+    below = PageContent.objects.filter(page__parent=document.owner, language=document.language)
+    return set(below.values_list("page", flat=True))
+
+
+def _address_note(draft: Document) -> str:
+    old = draft.owner.get_path(draft.language, fallback=False) if draft.is_page else None
+    if not old or old == planned_path(draft.content):
+        return ""
+    note = _("Links to the old address, /%s/, will lead nowhere.") % old
+    if draft.owner.numchild:
+        return f"{note} {_('The pages below it get new addresses too.')}"
+    return note
 
 
 def _require_no_other_draft(document: Document, same_as: Document) -> None:

@@ -106,8 +106,12 @@ class DraftTool(WriteTool):
 
     config_schema = PUBLISH_OPTION
 
+    def is_meant_to_go_live(self, document: Document) -> bool:
+        return True
+
     def publishes(self, document: Document, context: ToolContext) -> bool:
-        return self.config["publish"] and publication.may_publish(document, context)
+        is_wanted = self.config["publish"] and self.is_meant_to_go_live(document)
+        return is_wanted and publication.may_publish(document, context)
 
     def preview_publishing(self, document: Document, context: ToolContext) -> list[Change]:
         """What goes live besides the edits."""
@@ -121,7 +125,8 @@ class DraftTool(WriteTool):
 
     def save(self, document: Document, edits: list[Edit], context: ToolContext) -> Document:
         if not self.publishes(document, context):
-            return write_edits(document, edits, context)
+            offer = self.is_meant_to_go_live(document)
+            return write_edits(document, edits, context, offer_publishing=offer)
         pending = publication.pending_changes(document, context)
         draft = write_edits(document, edits, context, live=True)
         return publication.publish_with(pending, draft, context)

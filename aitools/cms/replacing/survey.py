@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import and_, or_
 
 from cms.models import PageContent
 from django.contrib.contenttypes.models import ContentType
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 from djangocms_text.models import AbstractText
+from djangocms_versioning.constants import DRAFT, PUBLISHED
 
 from aitools import ToolContext, ToolError
-from aitools.cms.content import edits, links, markup
-from aitools.cms.content.documents import Document
+from aitools.cms.content import edits, links, lookup, markup
+from aitools.cms.content.documents import Document, with_state
 from aitools.cms.content.searching import contains, has_split_word, plugin_models, text_fields_of
 from aitools.cms.content.snapshots import plugin_fields
 from aitools.cms.content.texts import is_text
@@ -75,7 +76,7 @@ class Hit:
     def edit(self, matches: Iterable[markup.Match]) -> edits.Edit:
         after = markup.replace_matches(self.text, matches)
         if self.place in edits.FIELDS:
-            return edits.Edit(self.place, self.text, after)
+            return edits.Edit(self.place, self.text, edits.field_value(self.place, after))
         return edits.block_edit(self.place, self.text, after)
 
 
@@ -89,7 +90,8 @@ class Survey:
     places: int = 0
 
     def search(self, contents: QuerySet) -> None:
-        for content_id in sorted(self.candidates(contents)):
+        found = self.candidates(contents)
+        for content_id in sorted(found):
             self._examine(Document(contents.get(pk=content_id)))
             if self.places > MAX_PLACES:
                 message = _(
@@ -97,6 +99,7 @@ class Survey:
                     "part of the site at a time, or a language, or a longer text to find."
                 )
                 raise ToolError(message % MAX_PLACES)
+        self._tell_of_live_versions(contents.filter(state=DRAFT).exclude(pk__in=found))
 
     def candidates(self, contents: QuerySet) -> set[int]:
         """In a query for each kind of plugin, so that only pages with a match are loaded."""
@@ -114,6 +117,25 @@ class Survey:
             found |= self._matching(plugins, "placeholder__object_id", fields, is_html=is_html)
         return found
 
+    def _tell_of_live_versions(self, drafts: QuerySet) -> None:
+        """These drafts no longer have the text, but visitors may still see it."""
+        owner = "page" if drafts.model is PageContent else "alias"
+        draft = drafts.filter(**{owner: OuterRef(owner)}, language=OuterRef("language"))
+        live = with_state(drafts.model).filter(Exists(draft), state=PUBLISHED)
+        reason = _("Only the live version still has it. Publishing the draft removes it.")
+        for content in live.filter(pk__in=self.candidates(live)).order_by("pk"):
+            self.skipped.append((Document(content), reason))
+
+    def _breaks_link(self, match: markup.Match) -> bool:
+        """“delivery” to “shipping” is about words, and /delivery/ has to go on leading there."""
+        find, replace = self.replacement.find, self.replacement.replace
+        if "/" in find or not match.excerpt.startswith("/"):
+            return False
+        flags = re.IGNORECASE * self.replacement.ignore_case
+        changed = re.sub(re.escape(find), lambda __: replace, match.excerpt, flags=flags)
+        leads_to = partial(lookup.pages_at, lookup.visible_pages(self.context))
+        return bool(leads_to(match.excerpt, self.context)) and not leads_to(changed, self.context)
+
     def _matching(
         self, rows: QuerySet, key: str, fields: Iterable[str], *, is_html: bool
     ) -> set[int]:
@@ -130,7 +152,11 @@ class Survey:
             is_html = place not in edits.FIELDS
             for spelling in self.replacement.other_spellings(text, is_html=is_html):
                 reasons.append(_("The number is written “%s” here. Replace that too.") % spelling)
-            if matches := self.replacement.matches(text, is_html=is_html):
+            matches = self.replacement.matches(text, is_html=is_html)
+            for match in list(filter(self._breaks_link, matches)):
+                matches.remove(match)
+                reasons.append(_("The link to %s stays, as it would lead nowhere.") % match.excerpt)
+            if matches:
                 hit = Hit(place, text, matches)
                 try:
                     edits.check_edits(document, [hit.edit(matches)], self.context)

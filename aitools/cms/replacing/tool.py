@@ -42,9 +42,9 @@ class ReplaceText(DraftTool):
     def has_permission(self, user: Any) -> bool:
         return rights.may_edit_some(user)
 
-    def publishes(self, document: Document, context: ToolContext) -> bool:
+    def is_meant_to_go_live(self, document: Document) -> bool:
         # A page that is not live must not go live just because it holds the text.
-        return super().publishes(document, context) and document.live() is not None
+        return document.live() is not None
 
     def preview(self, arguments: dict[str, Any], context: ToolContext) -> list[Change]:
         survey, changes = _survey(arguments, context), []

@@ -132,3 +132,33 @@ def test_a_page_that_was_live_is_deleted_only_with_that_right(may_delete, editor
     turn = [call("create_resource", **NEW_PAGE), call("publish_resource", resources=["New"])]
     assert [take_back(made) for made in reversed(turn)] == [None, None]
     assert (visit("/en/new/"), Page.objects.exists()) == (404, not may_delete)
+
+
+def test_an_edit_is_undone_after_its_block_has_shifted(build, call, take_back):
+    page = build.page("Page", "<p>x</p>")
+    first, second = (call("edit_resource", resource="Page", append=text) for text in "ab")
+    assert [take_back(first), take_back(second)] == [None, None]
+    assert bodies(page) == ["<p>x</p>"]
+
+
+def test_undo_does_not_take_a_twin_for_the_changed_block(build, call, take_back):
+    page = build.page("Page", "<p>x</p>", "<p>y</p>")
+    made = call("edit_resource", resource="Page", find="y", replace="x")
+    build.edit(page, "<p>Theirs</p>", index=1)
+    assert "changed since" in take_back(made)
+
+
+def test_undoing_an_edit_leaves_an_unpublished_page_without_a_draft(about, call, take_back):
+    call("unpublish_resource", resources=["About us"])
+    assert take_back(call("edit_resource", **EDIT)) is None
+    assert states(about) == ["unpublished", "archived"]
+
+
+def test_a_first_publish_is_not_undone_over_pages_published_below_it(build, call, take_back):
+    blog = build.page("Blog", publish=False)
+    build.page("Earlier", parent=blog)
+    assert take_back(call("publish_resource", resources=["Blog"])) is None
+    made = call("publish_resource", resources=["Blog"])
+    build.page("Post", parent=blog)
+    assert "below it" in take_back(made)
+    assert visit("/en/blog/post/") != 404
