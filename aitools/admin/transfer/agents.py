@@ -137,7 +137,7 @@ CALL = shape("tool", "arguments", "result", tool=TEXT, arguments=OBJECT, result=
 PROMPT_TEST = shape(
     "prompt",
     prompt=TEXT,
-    expected_calls=_list_of(shape("tool", "arguments", tool=TEXT, arguments=OBJECT)),
+    expected_calls=_list_of(shape("tool", tool=TEXT, arguments=OBJECT)),
     expected_outcome=TEXT,
     expected_text=TEXT,
 )

@@ -13,6 +13,7 @@ from aitools.calls.sync import sync_records
 from aitools.models import Agent, SyncMark, ToolGroup, ToolRecord
 
 RULES = {"text": {"allowed": ["hi", "=1"]}}
+EXPECTED_CALLS = [{"tool": "find_brand", "arguments": {}}, {"tool": "shout"}]
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ def staging(shout, make_user):
     call = {"tool": "shout", "arguments": {"text": "hi"}, "result": "HI"}
     agent.examples.create(question="Greet.", calls=[call], answer="HI")
     agent.starters.create(title="Greet", text="Greet everyone.")
-    agent.tests.create(prompt="Greet.", expected_calls=[{"tool": "find_brand", "arguments": {}}])
+    agent.tests.create(prompt="Greet.", expected_calls=EXPECTED_CALLS)
     assign_perm("use_agent", Group.objects.create(name="Editors"), agent)
     assign_perm("change_agent", editor := make_user("editor"), agent)
     assign_perm("use_toolrecord", editor, yell)
@@ -69,7 +70,7 @@ def test_an_export_gives_a_fresh_site_the_same_set_up(staging, load, dump, suffi
     agent = Agent.objects.get()
     assert agent.attachments.get(tool__name="shout").rules == RULES
     assert (agent.temperature, agent.sites, agent.examples.count()) == (0, staging.sites, 1)
-    assert agent.tests.get().expected_calls == [{"tool": "find_brand", "arguments": {}}]
+    assert agent.tests.get().expected_calls == EXPECTED_CALLS
     assert agent.agentusergrant_set.get().user.username == "editor"
     for kind, file in zip(kinds, files, strict=True):
         assert "0 new, 0 changed" in load(kind, file, suffix=suffix)
