@@ -81,6 +81,8 @@ def _describe(error: Any) -> Iterator[tuple[str, str]]:
         yield path(), _("This must be of type %s.") % json.dumps(limit)
     elif rule == "enum":
         yield path(), _("This must be one of %s.") % _brief(limit)
+    elif rule == "oneOf" and all(isinstance(item, dict) and "const" in item for item in limit):
+        yield path(), _("This must be one of %s.") % _brief([item["const"] for item in limit])
     else:
         yield path(), _("This must satisfy %s.") % _brief({rule: limit})
 

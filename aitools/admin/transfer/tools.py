@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from aitools.admin.authority import tool_errors
@@ -107,7 +108,7 @@ class ToolResource(SetupResource):
         tool_class, is_new = record.get_class(), record.pk is None
         if is_new and not record.tool_class:
             message = _("There is no tool %s. To add one, give its class in the column tool_class.")
-            return {"name": message % quoted(record.name)}
+            raise ValidationError({"name": message % quoted(record.name)})
         if tool_class is None and (is_new or "config" in changed):
             return {"tool_class": _("There is no tool class %s.") % quoted(record.tool_class)}
         # Only a new config, so that a tool that was never set up can still be switched or renamed.

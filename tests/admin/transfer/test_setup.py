@@ -245,3 +245,16 @@ def test_the_log_gives_a_calls_contents_only_to_those_who_may_see_it(
     assert b"PRIVATE" in dump("log", "csv")
     assert json.loads(dump("log", "json", "--until", "2001-01-01")) == []
     assert json.loads(dump("log", "json", "--since", "2999-01-01")) == []
+
+
+def test_an_unknown_tool_is_one_error(shout, load):
+    with pytest.raises(CommandError) as refusal:
+        load("tools", "name,enabled\nshuot,yes")
+    (problem,) = str(refusal.value).splitlines()[1:]
+    assert problem.startswith("Row 2, column name: There is no tool “shuot”.")
+
+
+def test_a_wrong_choice_in_a_config_is_told_the_right_ones(staging, load):
+    config = {"model": "testapp.brand", "fields": ["name"], "operation": "Find"}
+    with pytest.raises(CommandError, match=r'operation: This must be one of \["find", "read"'):
+        load("tools", [{"name": "find_brand", "config": config}])
