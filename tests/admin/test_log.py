@@ -65,9 +65,15 @@ def test_each_filter_narrows_the_list(root):
         {"q": "\0"},
     ],
 )
-def test_odd_queries_break_nothing(root, query):
+def test_odd_queries_break_nothing(root, settings, query):
+    settings.TIME_ZONE = "Europe/Berlin"
     log()
     assert root.get(url(LIST), query).status_code in (200, 302)
+
+
+def test_an_agent_with_no_calls_has_an_empty_log(root):
+    log()
+    assert listed(root, agent_name="Idle") == []
 
 
 def test_pages_lead_through_every_call_newest_first(root):

@@ -1,7 +1,7 @@
 """Filters of the log. None of them reads more rows as the log grows."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from django import forms
@@ -39,7 +39,9 @@ class NameFilter(admin.SimpleListFilter):
     parameter_name: str
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(name, name) for name in names_in_log(self.parameter_name)]
+        # Also the chosen one: the admin does not apply a filter that has nothing to choose.
+        names = dict.fromkeys([*names_in_log(self.parameter_name), self.value()])
+        return [(name, name) for name in names if name]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Call]) -> QuerySet[Call]:
         return queryset.filter(**{self.parameter_name: self.value()}) if self.value() else queryset
@@ -95,7 +97,8 @@ class PeriodFilter(admin.ListFilter):
     def queryset(self, request: HttpRequest, queryset: QuerySet[Call]) -> QuerySet[Call]:
         if not self.form.is_valid():
             raise IncorrectLookupParameters
-        if since := self.form.cleaned_data["since"]:
+        # The first day of the calendar has no time in UTC if the site's zone is east of it.
+        if (since := self.form.cleaned_data["since"]) and since > date.min:
             queryset = queryset.filter(created_at__gte=start_of(since))
         if (until := self.form.cleaned_data["until"]) and until < today():
             queryset = queryset.filter(created_at__lt=start_of(until + timedelta(1)))
