@@ -77,7 +77,11 @@ def _undo(original: Call, row: Call, caller: Caller) -> None:
     record = ToolRecord.objects.filter(pk=original.record_id or 0).first()
     if not can_undo(original) or record is None or record.tool_class != original.tool_class:
         raise ToolError(_("This call cannot be undone."))
-    tool = authorize(record, context, chosen=[record.name]).tool
+    try:
+        tool = authorize(record, context, chosen=[record.name]).tool
+    except Denied as denial:
+        message = _("An undo needs the tool “%(name)s”. %(reason)s")
+        raise Denied(message % {"name": record.name, "reason": denial}) from denial
     with transaction.atomic() if tool.atomic else nullcontext():
         row.status = Call.Status.STARTED
         outcomes.store(row, was="")

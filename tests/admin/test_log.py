@@ -178,3 +178,10 @@ def test_the_list_takes_a_fixed_number_of_queries(client, log_in, rename):
     for number in range(10):
         log(user_name=f"u{number}", tool_name=f"t{number}", undone_by=log(), targets=["a.b:1"])
     assert queries_of(client, url(LIST)) == before
+
+
+def test_an_undo_names_the_tool_that_was_switched_off(root, rename, rename_group):
+    rename_group.enabled = False
+    rename_group.save()
+    page = html_of(root.post(url("call_undo", rename.pk), follow=True))
+    assert "An undo needs the tool “rename_group”. It is disabled." in page.text_content()
