@@ -17,7 +17,7 @@ from aitools.admin.pages import Link, PagesMixin
 from aitools.admin.request_parts import parts_of
 from aitools.admin.schema_forms.fields import ChoiceField
 from aitools.admin.sites import site_names
-from aitools.calls.access import SEARCH_CLASS, Verdict, may_chat, may_use_agent, survey
+from aitools.calls.access import SEARCH_CLASS, Verdict, agent_refusal, may_chat, survey
 from aitools.models import Agent
 from aitools.providers import ProviderError, Request
 from aitools.runs.fitting import CHARACTERS_PER_TOKEN
@@ -85,7 +85,7 @@ def _answer(context: ToolContext) -> dict[str, Any]:
             refusals[verdict.reason].append(verdict.record)
     return {
         "may_chat": may_chat(context.user),
-        "may_use_agent": not agent or may_use_agent(context.user, agent, context.site_id),
+        "agent_refusal": agent and agent_refusal(context.user, agent, context.site_id),
         "offers": [verdict.offer for verdict in verdicts if verdict.offer],
         "refused": sum(len(records) for records in refusals.values()),
         # The rare reasons first: they are the ones that someone came to find.

@@ -73,7 +73,18 @@ def usable_agents(user: Any, site_id: int | None) -> list[Agent]:
 
 
 def may_use_agent(user: Any, agent: Agent, site_id: int | None) -> bool:
-    return agent.enabled and _is_on_site(agent, site_id) and _holds_use(user, agent)
+    return not agent_refusal(user, agent, site_id)
+
+
+def agent_refusal(user: Any, agent: Agent, site_id: int | None) -> str:
+    """Why the user cannot use this agent here; else empty."""
+    if not agent.enabled:
+        return _("The agent is disabled.")
+    if not _is_on_site(agent, site_id):
+        return _("The agent is limited to other sites.")
+    if not _holds_use(user, agent):
+        return _("The user is not granted the use of the agent.")
+    return ""
 
 
 def survey(context: ToolContext, chosen: Collection[str] | None = None) -> list[Verdict]:
@@ -159,9 +170,7 @@ class _Judge:
             return _("All tools are switched off in settings.")
         if user is None or not user.is_active:
             return _("The user's account is not active.")
-        if agent and not may_use_agent(user, agent, self.context.site_id):
-            return _("The agent is disabled, for another site, or not granted to the user.")
-        return ""
+        return agent_refusal(user, agent, self.context.site_id) if agent else ""
 
     def record_reason(self, record: ToolRecord) -> str:
         if {record.name, record.tool_class} & set(get_settings().DISABLED_TOOLS):

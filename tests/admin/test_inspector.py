@@ -69,8 +69,18 @@ def test_the_tool_search_counts_as_offered_only_where_it_is_sent(root, editor, a
 
 def test_it_says_what_keeps_a_user_from_chatting_at_all(root, make_user, agent):
     text = text_of(inspect(root, make_user("visitor"), agent))
-    assert "cannot chat" in text and "not granted to this user" in text
+    assert "cannot chat" in text and "not granted the use" in text
     assert "There is no model provider" in text
+
+
+@pytest.mark.parametrize(
+    ("values", "reason"),
+    [({"enabled": False}, "is disabled"), ({"sites": [99]}, "is limited to other sites")],
+)
+def test_it_says_why_an_agent_is_closed(root, editor, agent, values, reason):
+    Agent.objects.update(**values)
+    text = text_of(inspect(root, editor, agent))
+    assert f"The agent {reason}." in text and "not granted" not in text
 
 
 def test_it_tells_only_of_users_and_agents_that_the_reader_may_see(
