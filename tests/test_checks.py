@@ -35,6 +35,8 @@ def test_a_sound_installation_has_no_message():
         (lambda: tool(name=ReadSign.name), "W002"),
         (lambda: tool(name="Not valid"), "W003"),
         (lambda: tool()(), "W003"),
+        (lambda: tool(permissions="auth.view_group"), "W003"),
+        (lambda: tool(groups="Shop"), "W003"),
         (lambda: tool(parameters={"type": "object", "properties": 3}), "W004"),
         (lambda: tool(parameters={"type": "object", "$ref": "#/$defs/missing"}), "W004"),
         (tool, "W005"),

@@ -91,6 +91,10 @@ def _class_problem(tool_class: Any) -> Problem | None:
         return Problem("W003", f"{path} has the invalid name {tool_class.name!r}.", hint)
     if not tool_class.defines("run"):
         return Problem("W003", f"{path} has no run method.", "Add run(self, arguments, context).")
+    for attribute in ("permissions", "groups"):
+        if isinstance(value := getattr(tool_class, attribute), str):
+            message = f"{path}.{attribute} is a string, and would be read letter by letter."
+            return Problem("W003", message, f"Write it as a list: [{value!r}].")
     for attribute in ("parameters", "config_schema"):
         schema = getattr(tool_class, attribute)
         if not isinstance(schema, property) and (problem := schema_problem(schema)):
