@@ -7,7 +7,7 @@ from typing import Any
 
 Json = dict[str, Any]
 
-_SHARED_FIELDS = {"model", "stream", "tools", "temperature", "top_p"}
+_SHARED_FIELDS = {"model", "stream", "tools", "tool_choice", "temperature", "top_p"}
 _CHAT_FIELDS = _SHARED_FIELDS | {"messages", "stream_options", "max_tokens", "reasoning_effort"}
 _RESPONSES_FIELDS = _SHARED_FIELDS | {
     *("input", "instructions", "store", "include", "max_output_tokens", "reasoning")
