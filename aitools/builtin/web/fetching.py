@@ -6,6 +6,7 @@ for each read lets a server drip bytes for ever.
 
 import asyncio
 import codecs
+import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -22,6 +23,7 @@ MAX_BYTES = 2_000_000
 MAX_REDIRECTS = 5
 CONNECT_TIMEOUT = 5
 _HEADERS = {"User-Agent": "django-aitools", "Accept-Encoding": "identity"}
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}encoding=["']([\w.-]{1,40})""")
 
 
 @async_to_sync
@@ -122,7 +124,9 @@ def text_of(response: httpx2.Response) -> str:
     """Raises ToolError for an image, a PDF and the like."""
     kind = media_type(response)
     if not kind or kind.startswith("text/") or kind.endswith(("json", "xml")):
-        return _decoded(response.content, response.charset_encoding or "utf-8")
+        declared = _XML_ENCODING.match(response.content)
+        charset = response.charset_encoding or (declared[1].decode() if declared else "utf-8")
+        return _decoded(response.content, charset)
     raise ToolError(_("The answer is not text but %s.") % kind[:100])
 
 

@@ -5,7 +5,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from aitools import Change, Tool, ToolContext, ToolError
+from aitools import Change, Denied, Tool, ToolContext, ToolError
 from aitools.builtin.web.url_template import UrlTemplate
 from aitools.conf import get_settings
 from aitools.text import redact
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # These say where a request goes and where it ends.
 _RESERVED_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade"}
+# After a write these lead to what was made. Any other redirect means that nothing was done.
+_SEE_RESULT = (302, 303)
 
 _PARAMETER = {
     "type": "object",
@@ -129,17 +131,31 @@ class HttpRequest(Tool):
         )
 
     def run(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
-        from aitools.builtin.web.fetching import fetch
-
-        url, body = self._address_and_body(arguments)
-        response = fetch(url, method=self.config["method"], headers=self._headers(url), json=body)
+        response = self._send(*self._address_and_body(arguments))
         result = {"status": response.status_code, "body": _body_of(response)}
-        # A redirect after a write commonly leads to what was made.
         if response.is_error:
             raise ToolError(gettext("The service refused the request."), **result)
+        if not (
+            response.is_success or (response.status_code in _SEE_RESULT and not self.read_only)
+        ):
+            message = gettext("The service has moved. Staff must correct this tool's address.")
+            raise ToolError(message, status=response.status_code)
         if not self.read_only:
             context.record(self.preview(arguments, context))
         return result
+
+    def _send(self, url: "URL", body: dict[str, Any] | None) -> "Response":
+        from aitools.builtin.web.fetching import fetch
+
+        headers = self._headers(url)
+        try:
+            return fetch(url, method=self.config["method"], headers=headers, json=body)
+        except ToolError as error:
+            if self.read_only or isinstance(error, Denied):
+                raise
+            # Or the model would send it again, and order twice.
+            message = gettext("%s Check whether the service acted before trying again.")
+            raise ToolError(message % error) from None
 
     def _check_parameters(self, template: UrlTemplate) -> None:
         declared = self.parameters["properties"].keys()

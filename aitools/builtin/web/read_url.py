@@ -138,6 +138,8 @@ def _main_text(response: "Response") -> tuple[str, str]:
     tree = trafilatura.load_html(
         text_of(response) if response.charset_encoding else response.content
     )
+    if tree is None:  # It takes no fragment of a page.
+        tree = trafilatura.load_html(f"<html><body>{text_of(response)}</body></html>")
     if tree is None or not (text := _text_in(tree, str(response.url))):
         raise ToolError(gettext("The page has no text to read. It may need JavaScript."))
     return " ".join(tree.findtext(".//title", "").split())[:300], text

@@ -113,3 +113,26 @@ def test_arguments_stay_in_their_places(id, query):
     segments = url.raw_path.decode().partition("?")[0].split("/")
     assert (url.host, [*map(unquote, segments)]) == ("api.example", ["", "items", id, "price"])
     assert parse_qs(url.query.decode()) == {"q": [query]}
+
+
+@pytest.mark.parametrize(
+    ("status", "read_only", "outcome"),
+    [
+        (303, False, "succeeded"),
+        (303, True, "failed"),
+        (301, False, "failed"),
+        (308, False, "failed"),
+    ],
+)
+def test_a_post_that_was_turned_away_is_no_success(site, superuser, status, read_only, outcome):
+    url = site.serve("/orders", status=status, headers={"Location": "/orders/"})
+    done = call(superuser, {}, method="POST", url=url, read_only=read_only)
+    assert (done.status, bool(done.changes)) == (outcome, outcome == "succeeded")
+    assert len(site.requests) == 1
+
+
+@pytest.mark.parametrize(("method", "warns"), [("POST", True), ("GET", False)])
+def test_a_write_whose_answer_is_lost_may_have_happened(site, superuser, method, warns):
+    done = call(superuser, {}, method=method, url=site.serve("/orders", "x" * 2_000_001))
+    assert "larger than" in done.result["error"]
+    assert ("whether the service acted" in done.result["error"]) == warns

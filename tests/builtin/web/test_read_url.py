@@ -155,3 +155,14 @@ def test_a_charset_that_is_none_is_taken_for_utf_8(site, read, charset):
 def test_a_page_too_large_to_analyse_comes_as_plain_text(site, read, body):
     page = f"<html><body><nav>Menu</nav><script>track()</script><p>{body}</p></body></html>"
     assert read(site.serve("/", page)).result["text"].startswith("Menu Oak Oak ")
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        ("<p>Grüße aus Köln</p>".encode(), "text/html"),
+        ('<?xml version="1.0" encoding="ISO-8859-1"?><a>Grüße</a>'.encode("latin-1"), "text/xml"),
+    ],
+)
+def test_a_fragment_and_a_feed_with_its_own_encoding_are_read(site, read, content, kind):
+    assert "Grüße" in read(site.serve("/page", content, kind)).result["text"]
