@@ -26,12 +26,18 @@ def storable(value: Any) -> Any:
 def redact(text: str) -> str:
     """The text without the keys and secrets in settings, which a server may have echoed."""
     config = get_settings()
-    secrets = [provider.get("API_KEY") for provider in config.PROVIDERS.values()]
-    secrets += [secret.get("VALUE") for secret in config.SECRETS.values()]
-    for server in config.MCP_SERVERS.values():
-        secrets += [value.removeprefix("Bearer ") for value in server.get("HEADERS", {}).values()]
-        secrets += server.get("ENV", {}).values()
+    secrets = [_as_dict(provider).get("API_KEY") for provider in config.PROVIDERS.values()]
+    secrets += [_as_dict(secret).get("VALUE") for secret in config.SECRETS.values()]
+    for server in map(_as_dict, config.MCP_SERVERS.values()):
+        headers = _as_dict(server.get("HEADERS")).values()
+        secrets += [str(value or "").removeprefix("Bearer ") for value in headers]
+        secrets += _as_dict(server.get("ENV")).values()
     for secret in (str(value or "").strip() for value in secrets):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, "[secret]").replace(json.dumps(secret)[1:-1], "[secret]")
     return text
+
+
+def _as_dict(entry: Any) -> dict[str, Any]:
+    """A system check names a malformed entry. It must not stop what has nothing to do with it."""
+    return entry if isinstance(entry, dict) else {}

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterable
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from django.core.signals import setting_changed
@@ -46,6 +47,10 @@ class Listing:
     def wait(self) -> None:
         self._tried.wait(max(0, self._wait_until - time.monotonic()))
 
+    def wait_in_full(self) -> None:
+        """For a command, which would end before a slow server's answer. It has a time limit."""
+        self._tried.wait()
+
     def _renew(self) -> None:
         pause = RETRY_AFTER
         try:
@@ -74,6 +79,13 @@ def get_listings(names: Iterable[str]) -> list[Listing]:
     for listing in listings:
         listing.wait()
     return listings
+
+
+def wait_for_servers(names: Iterable[str]) -> None:
+    """Until each has answered or failed. Without the SDK there is nothing to wait for."""
+    if find_spec("mcp"):
+        for listing in get_listings(name for name in names if name in get_settings().MCP_SERVERS):
+            listing.wait_in_full()
 
 
 @receiver(setting_changed)

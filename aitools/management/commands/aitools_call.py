@@ -2,11 +2,13 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
+from aitools.builtin.mcp.catalogue import wait_for_servers
+from aitools.builtin.mcp.tool import McpTool
 from aitools.calls import path
 from aitools.calls.approval import decide_calls
 from aitools.calls.caller import Caller
 from aitools.management.terminal import ApprovingCommand, as_json, find_user, printable
-from aitools.models import Agent, Call
+from aitools.models import Agent, Call, ToolRecord
 
 
 class Command(ApprovingCommand):
@@ -22,6 +24,8 @@ class Command(ApprovingCommand):
         agent = Agent.objects.filter(name=options["agent"] or "").first()
         if options["agent"] and not agent:
             raise CommandError(f"There is no agent “{options['agent']}”.")
+        remote = ToolRecord.objects.filter(name=tool, tool_class=McpTool.name)
+        wait_for_servers(remote.values_list("config__server", flat=True))
         caller = Caller(user=user, agent=agent, chosen=[tool])
         call = path.propose(caller.new_call(tool), arguments, caller)
         if call.status == Call.Status.WAITING:

@@ -2,7 +2,9 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
+from aitools.builtin.mcp.catalogue import wait_for_servers
 from aitools.calls.sync import sync_records
+from aitools.conf import get_settings
 from aitools.models import ToolRecord
 
 
@@ -10,6 +12,7 @@ class Command(BaseCommand):
     help = "Gives each newly registered tool class its record. It changes no choice of staff."
 
     def handle(self, *args: Any, **options: Any) -> None:
+        wait_for_servers(get_settings().MCP_SERVERS)
         created = sync_records()
         for record in created:
             self.stdout.write(f"Created {record} ({'enabled' if record.enabled else 'disabled'}).")

@@ -4,6 +4,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from django.core.management import call_command
 
 from aitools import Suggestion
 from aitools.api import call_tool
@@ -161,3 +162,22 @@ def test_mistakes_in_settings(configure, server, mistake):
     configure(MCP_SERVERS={"bad": server, "good": {"COMMAND": ["server"]}})
     [found] = settings_mistakes()
     assert mistake in found
+
+
+@pytest.mark.parametrize("odd", ["https://shop.example/mcp", {"URL": "x", "HEADERS": ["a"]}])
+def test_a_mistake_in_other_settings_leaves_a_server_alone(connect, configure, shop, odd):
+    configure(SECRETS={"key": "not a dict"})
+    assert {record.config["server"] for record in connect(odd=odd, shop=shop)} == {"shop"}
+
+
+def test_commands_wait_for_a_server_that_starts_slowly(configure, superuser, monkeypatch, capsys):
+    monkeypatch.setattr(catalogue, "FIRST_WAIT", 0)
+    servers = {"shop": {"COMMAND": [sys.executable, Path(__file__).parent / "shop_server.py"]}}
+    configure(MCP_SERVERS=servers)
+    call_command("aitools_sync")
+    assert ToolRecord.objects.filter(name="mcp_shop_add_up").update(enabled=True)
+    configure(MCP_SERVERS=servers)  # As in a new process.
+    call_command(
+        "aitools_call", "mcp_shop_add_up", '{"a": 40, "b": 2}', user=superuser.username, yes=True
+    )
+    assert '"result": 42' in capsys.readouterr().out
