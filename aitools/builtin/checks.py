@@ -6,9 +6,10 @@ from typing import Any
 
 from django.core import checks
 
+from aitools.builtin.admin_model.catalog import admins_of
 from aitools.builtin.files.roots import root_problem
 from aitools.builtin.mcp.connection import settings_mistakes
-from aitools.builtin.similarity.sources import settings_problem
+from aitools.builtin.similarity.sources import ModelSource, get_sources, settings_problem
 from aitools.conf import get_settings
 
 
@@ -18,13 +19,24 @@ def _warning(number: int, setting: str, problem: str, hint: str) -> checks.Warni
 
 @checks.register()
 def check_builtin_settings(**kwargs: Any) -> list[checks.CheckMessage]:
-    return [*_embeddings(), *_mcp(), *_file_roots(), *_secrets()]
+    config = get_settings()
+    mappings = (config.EMBEDDINGS, config.MCP_SERVERS, config.FILE_ROOTS, config.SECRETS)
+    if not all(isinstance(each, dict) for each in mappings):
+        return []  # aitools.E003 names it.
+    return [*_embeddings(), *_mcp(), *_file_roots(), *_secrets(), *_private_hosts()]
 
 
 def _embeddings() -> Iterator[checks.Warning]:
-    if get_settings().EMBEDDINGS and (problem := settings_problem()):
+    if not get_settings().EMBEDDINGS:
+        return
+    if problem := settings_problem():
         hint = "Similarity search is off until it is corrected. See docs/similarity.md."
         yield _warning(30, "EMBEDDINGS", problem, hint)
+        return
+    for source in get_sources().values():
+        if isinstance(source, ModelSource) and not admins_of(source.model):
+            problem = f"{source.name} has no ModelAdmin, so nobody may find its rows."
+            yield _warning(30, "EMBEDDINGS", problem, "See docs/similarity.md.")
 
 
 def _mcp() -> Iterator[checks.Warning]:
@@ -50,3 +62,11 @@ def _secrets() -> Iterator[checks.Warning]:
         ):
             problem = f"“{name}” needs a VALUE as text, and a list of HOSTS."
             yield _warning(34, "SECRETS", problem, "See docs/web.md.")
+
+
+def _private_hosts() -> Iterator[checks.Warning]:
+    hosts = get_settings().PRIVATE_HOSTS
+    for host in hosts if isinstance(hosts, list | tuple | set) else ():
+        if not isinstance(host, str) or {"/", "*"} & set(host):
+            problem = f"“{host}” is not a host. Leave out https://, paths, ranges and wildcards."
+            yield _warning(35, "PRIVATE_HOSTS", problem, "See docs/web.md.")

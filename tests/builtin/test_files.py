@@ -49,6 +49,8 @@ def storage(db, backend, request, settings, configure, tmp_path):
             "region_name": "us-east-1",
         }
         chosen = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+    elif backend == "memory":
+        chosen = {"BACKEND": "django.core.files.storage.InMemoryStorage"}
     else:
         options = {"location": tmp_path, "base_url": "/media/"}
         chosen = {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": options}
@@ -321,3 +323,14 @@ def test_a_full_disk_is_named_and_the_old_text_stays(call, storage, monkeypatch)
     result = call("write_file", path="style.md", content="New").result
     assert result == {"error": "The storage failed: No space left on device."}
     assert files(storage) == {"style.md": STYLE}
+
+
+@pytest.mark.parametrize("backend", ["disk", "s3", "memory"])
+def test_a_folder_is_not_taken_for_a_file(call, user):
+    for text in ("One", "Two"):
+        written = call("write_file", path="notes/a.md", content=text)
+    assert call("file_exists", path="notes").result["type"] == "folder"
+    assert undo(written, user=user).status == "succeeded"
+    assert call("read_file", path="notes/a.md").result["content"] == "One"
+    assert call("delete_file", path="notes/a.md").status == "succeeded"
+    assert call("write_file", path="notes/b.md", content="").status == "succeeded"

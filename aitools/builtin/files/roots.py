@@ -27,14 +27,16 @@ _ACTIVE_EXTENSION = re.compile(r"php\d?|phtml|phar|cgi|pl|py|[sx]?html?|svg|js")
 
 def root_problem(given: Any) -> str:
     """What is wrong with an entry of FILE_ROOTS; else empty."""
-    if (
+    if not (
         isinstance(given, dict)
         and given.keys() <= {"STORAGE", "ROOT"}
         and given.get("STORAGE", "default") in settings.STORAGES
         and isinstance(given.get("ROOT"), str)
     ):
-        return ""
-    return _("In FILE_ROOTS it needs a ROOT folder, and a STORAGE that is in STORAGES.")
+        return _("In FILE_ROOTS it needs a ROOT folder, and a STORAGE that is in STORAGES.")
+    if given["ROOT"].startswith("/") or ".." in given["ROOT"].split("/"):
+        return _("Its ROOT must be a folder inside the storage, with no “..” or leading slash.")
+    return ""
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,13 @@ class Location:
     def is_file(self) -> bool:
         if self.on_disk:
             return self.on_disk.is_file()
-        return bool(self.path) and self.storage.exists(self.name)
+        if not (self.path and self.storage.exists(self.name)):
+            return False
+        try:
+            self.size()
+        except IsADirectoryError:  # On InMemoryStorage a folder exists too.
+            return False
+        return True
 
     def is_folder(self) -> bool:
         if not self.path:
@@ -138,7 +146,7 @@ class Location:
     def _listing(self) -> tuple[list[str], list[str]]:
         try:
             return self.storage.listdir(self.name)
-        except FileNotFoundError:
+        except (FileNotFoundError, FileExistsError, NotADirectoryError):
             return [], []
 
     def children(self) -> list[str]:

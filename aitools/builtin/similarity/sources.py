@@ -164,6 +164,8 @@ def get_sources() -> dict[str, Source]:
 def settings_problem() -> str:
     """What keeps AITOOLS["EMBEDDINGS"] from working; else empty."""
     config = get_settings().EMBEDDINGS
+    if not isinstance(config, dict):
+        return "It must be a dict."
     if unknown := config.keys() - {"MODEL", "PROVIDER", "FILE", "SOURCES"}:
         return f"{min(unknown)} is not one of MODEL, PROVIDER, FILE and SOURCES."
     if not config.get("MODEL"):
@@ -173,7 +175,6 @@ def settings_problem() -> str:
     if not isinstance(config.get("SOURCES", {}), dict):
         return "SOURCES must be a dict from model labels to field names."
     try:
-        get_sources()
+        return "" if get_sources() else "SOURCES is empty, so there is nothing to search."
     except ValueError as error:
         return str(error)
-    return ""

@@ -14,7 +14,9 @@ class Command(BaseCommand):
     help = "Brings the index of the similarity search up to date, skipping what is unchanged."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("sources", nargs="*", help="Such as pages. By default, all of them.")
+        parser.add_argument(
+            "sources", nargs="*", type=str.lower, help="Such as pages. By default, all of them."
+        )
         parser.add_argument("--force", action="store_true", help="Embed everything again.")
 
     def handle(self, *args: Any, sources: list[str], force: bool, **options: Any) -> None:
