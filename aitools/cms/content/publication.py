@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from djangocms_alias.models import AliasContent, AliasPlugin
 from djangocms_text.html import clean_html
 from djangocms_versioning.constants import DRAFT, PUBLISHED
+from djangocms_versioning.models import Version
 
 from aitools import Change, Conflict, Denied, ToolContext, ToolError
 from aitools.cms.content import history, texts
@@ -86,10 +87,12 @@ def publish(document: Document, context: ToolContext) -> Document:
 def publish_with(pending: list[Change], document: Document, context: ToolContext) -> Document:
     """Publish, and record `pending` and a notice from which it can all be undone."""
     previous = document.live()
+    was_authors = document.version.locked_by_id == document.version.created_by_id
     published = _go_live(document, context)
     for change in pending:
         context.record(replace(change, url=published.url))
     undo = _undo_data("publish", published, previous=previous.content.pk if previous else None)
+    undo["locked_by_author"] = was_authors
     if not previous:
         undo["children"] = sorted(_live_children(published))
     context.record(publish_notice(published, undo_data=undo))
@@ -125,7 +128,11 @@ def undo_publish(change: Change, context: ToolContext) -> None:
         context.record(publish_notice(restored))
     if (latest := document.reload()).state != DRAFT:
         latest.require_editable(context)
-        history.log_version(live.copy(context), context, _("Made a draft again"))
+        draft, author = live.copy(context), live.version.created_by
+        # It may be a colleague's, who has to be able to go on with it.
+        lock = {"locked_by": author} if change.undo_data["locked_by_author"] else {}
+        Version.objects.filter(pk=draft.version.pk).update(created_by=author, **lock)
+        history.log_version(draft, context, _("Made a draft again"))
 
 
 def undo_unpublish(change: Change, context: ToolContext) -> None:

@@ -162,3 +162,11 @@ def test_a_first_publish_is_not_undone_over_pages_published_below_it(build, call
     build.page("Post", parent=blog)
     assert "below it" in take_back(made)
     assert visit("/en/blog/post/") != 404
+
+
+def test_a_colleagues_draft_is_theirs_again(monkeypatch, build, about, call, take_back):
+    monkeypatch.setattr("djangocms_versioning.conf.LOCK_VERSIONS", True)
+    monkeypatch.setattr("djangocms_versioning.models.LOCK_VERSIONS", True)
+    build.edit(about, "<p>Theirs</p>")
+    assert take_back(call("publish_resource", resources=["About us"])) is None
+    assert version(about).created_by == version(about).locked_by == build.author
