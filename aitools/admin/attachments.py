@@ -36,11 +36,20 @@ def attachment_errors(attachment: Attachment, user: Any) -> dict[str, str]:
     errors: dict[str, Any] = {}
     if attachment.as_context and (problem := _context_problem(attachment, tool, user)):
         errors["as_context"] = problem
-    if attachment.rules and (
-        found := rule_errors(parameters_of(attachment.tool, user), attachment.rules)
-    ):
-        errors["rules"] = " ".join(f"{path}: {message}" for path, message in found.items())
+    if attachment.rules and (problem := _rules_problem(attachment, user)):
+        errors["rules"] = problem
     return {name: str(message) for name, message in errors.items()}
+
+
+def _rules_problem(attachment: Attachment, user: Any) -> str:
+    schema = parameters_of(attachment.tool, user)
+    found = rule_errors(schema, attachment.rules)
+    sentences = [f"{path}: {message}" for path, message in found.items()]
+    arguments = dict(paths_of(schema, schema))
+    # Neither a new attachment's form nor an import has shown them.
+    if arguments and found.keys() - arguments.keys():
+        sentences.append(_("Its arguments: %s") % ", ".join(arguments))
+    return " ".join(sentences)
 
 
 def _context_problem(attachment: Attachment, tool: Tool, user: Any) -> Any:
