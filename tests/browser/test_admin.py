@@ -139,3 +139,13 @@ def test_our_own_pages_are_accessible(admin_page, tools, superuser, settings, ax
     ):
         admin_page.goto(address)
         assert axe(admin_page, ".aitools-page") == [], address
+
+
+def test_the_pages_fit_a_phone_in_the_cms_style(admin_page, tools):
+    admin_page.set_viewport_size({"width": 400, "height": 800})
+    admin_page.goto(url("toolrecord_changelist"))
+    buttons = admin_page.locator(".object-tools").bounding_box()
+    rows = admin_page.locator("#changelist").bounding_box()
+    assert rows["width"] > 300 and rows["y"] >= buttons["y"] + buttons["height"]
+    admin_page.goto(url("agent_grants", Agent.objects.create(name="Helper").pk))
+    assert admin_page.evaluate("document.documentElement.scrollWidth") == 400
