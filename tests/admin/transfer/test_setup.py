@@ -262,5 +262,5 @@ def test_a_wrong_choice_in_a_config_is_told_the_right_ones(staging, load):
 
 def test_a_rule_for_an_unknown_argument_is_told_the_known_ones(staging, load):
     tools = [{"name": "shout", "rules": {"txt": {"fixed": "hi"}}}]
-    with pytest.raises(CommandError, match="no such argument. Its arguments: text"):
+    with pytest.raises(CommandError, match=r"no such argument\. Its arguments: text"):
         load("agents", [{"name": "Herald", "tools": tools}])
