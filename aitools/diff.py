@@ -15,7 +15,8 @@ LARGE_DELETION = 200
 # Matching is quadratic at worst. Past this, the stretch is matched by sentence, then shown whole.
 _MAX_MATCHED_PAIRS = 4_000_000
 
-_WORDS = re.compile(r"\w+|\s+|[^\w\s]")
+# A number is one word, with its separators.
+_WORDS = re.compile(r"\d+(?:[.,:]\d+)+|\w+|\s+|[^\w\s]")
 _SENTENCES = re.compile(r"[^.\n>]*[.\n>]|[^.\n>]+")
 _SPACED_WORDS = re.compile(r"\S+\s*|\s+")
 _BLOCKS = frozenset(

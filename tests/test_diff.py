@@ -59,3 +59,8 @@ def test_past_2000_sentences_all_between_the_first_and_last_edit_counts_as_chang
     middle = " ".join(f"Sentence {number} ends here." for number in range(2100))
     changed = changed_words(f"Old. {middle} Old.", f"New. {middle} New.")
     assert [(len(old), new[:4]) for old, new in changed] == [(len(middle) + 9, "New.")]
+
+
+@pytest.mark.parametrize("old, new", [("10.00", "20.50"), ("1,200", "1,300"), ("9:00", "9:30")])
+def test_a_number_changes_whole(old, new):
+    assert changed_words(f"It is {old}.", f"It is {new}.") == [(old, new)]
