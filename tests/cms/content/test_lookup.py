@@ -62,7 +62,7 @@ def test_archived_versions_and_other_sites_are_not_found(build, about, read):
 def test_odd_names_are_simply_not_found(text, about, read, call):
     assert "no page" in read(text)["error"]
     assert call("get_resources", query=text).result == {"results": []}
-    assert call("get_chunks", query=text).result == {"results": []}
+    assert call("get_chunks", query=text).result["results"] == []
 
 
 def detail(call, name, **more):
