@@ -48,6 +48,8 @@ def find_location(request: HttpRequest, url: str) -> Location:
         return Location()
     answers = locate.send(sender=None, request=request, address=address)
     known: list[Any] = [found for _, found in answers if found]
+    # The CMS answers for every address of its editor, also where it shows a site's own model.
+    known.sort(key=lambda found: not found.target)
     return known[0] if known else _in_admin(request, address)
 
 

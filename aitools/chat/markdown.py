@@ -1,5 +1,6 @@
 """The model's Markdown as HTML that can run nothing and fetch nothing."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -13,6 +14,7 @@ _TAGS = {
     *("ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td"),
 }
 _ATTRIBUTES = {"a": {"href", "target"}, "ol": {"start"}}
+_IMAGE = re.compile(r"!\[[^\[\]]*\]\(")
 
 
 def render_markdown(text: str) -> SafeString:
@@ -33,14 +35,23 @@ def render_markdown(text: str) -> SafeString:
 def _parser() -> Any:
     from markdown_it import MarkdownIt
 
-    # Without its rule an image becomes a link, so nothing is fetched unasked.
-    parser = MarkdownIt("js-default", {"breaks": True}).disable("image")
+    parser = MarkdownIt("js-default", {"breaks": True})
+    # An image becomes a link, so nothing is fetched unasked.
+    parser.inline.ruler.at("image", _skip_image_mark)
+    parser.add_render_rule("td_open", lambda *args: "<td><p>")
+    parser.add_render_rule("td_close", lambda *args: "</p></td>")
     parser.add_render_rule("link_open", _open_link)
     parser.add_render_rule("link_close", _close_link)
     # One level, as the answer's headings all stand under the panel's title.
     parser.add_render_rule("heading_open", lambda *args: "<h3>")
     parser.add_render_rule("heading_close", lambda *args: "</h3>")
     return parser
+
+
+def _skip_image_mark(state: Any, silent: bool) -> bool:
+    is_image = _IMAGE.match(state.src, state.pos, state.posMax) is not None
+    state.pos += is_image
+    return is_image
 
 
 def _open_link(renderer: Any, tokens: Sequence[Any], index: int, options: Any, env: Any) -> str:

@@ -64,6 +64,12 @@ class Proposal:
     def fields(self) -> list[Field]:
         return list(fields_of(self.call.arguments))
 
+    @property
+    def destinations(self) -> set[bool | None]:
+        """Each `live` of its changes. None stands for one that does not say, but no remark does."""
+        changes = [change for change, _diff in self.changes]
+        return {c.live for c in changes if c.live is not None or c.before != c.after} or {None}
+
 
 @dataclass(frozen=True)
 class Review:
@@ -84,6 +90,9 @@ class Review:
     @cached_property
     def live(self) -> bool | None:
         """Where all of it goes. None if that differs, and then each change says it for itself."""
-        answers = {change.live for p in self.proposals for change, _diff in p.changes} - {None}
-        everything_says = all(proposal.changes for proposal in self.proposals)
-        return answers.pop() if everything_says and len(answers) == 1 else None
+        answers = {live for proposal in self.proposals for live in proposal.destinations}
+        return answers.pop() if len(answers) == 1 else None
+
+    @property
+    def is_partly_live(self) -> bool:
+        return not self.live and any(True in proposal.destinations for proposal in self.proposals)

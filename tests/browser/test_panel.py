@@ -43,6 +43,17 @@ def test_it_docks_resizes_and_remembers(widget, page):
     expect(page.get_by_role("button", name="Assistant")).to_be_focused()
 
 
+def test_the_shortcut_works_in_another_alphabet(widget, page):
+    widget.open().box.dispatch_event("keydown", {"key": "ד", "keyCode": 74, "ctrlKey": True})
+    expect(widget.panel).to_be_hidden()
+
+
+def test_behind_a_proxy_that_adds_a_charset(widget, page):
+    kind = "application/json; charset=utf-8"
+    page.route("**/aitools-chat/", lambda r: r.fulfill(response=r.fetch(), content_type=kind))
+    widget.open().shows("What shall we work on?")
+
+
 def test_on_a_phone_it_is_a_full_screen_dialog(widget, page):
     page.set_viewport_size({"width": 390, "height": 780})
     assert widget.open().panel.bounding_box() == {"x": 0, "y": 0, "width": 390, "height": 780}

@@ -70,6 +70,31 @@ def test_a_correction_is_validated_and_previewed_again(widget, model):
     assert signs()[0] == "Open at 7 on Monday"
 
 
+def test_an_edit_that_was_not_previewed_holds_up_the_approval(widget, model):
+    model.script(calls(paint("9", "8")), say("Done."))
+    widget.open().ask("Earlier", "waiting")
+    widget.card.get_by_text("Edit", exact=True).click()
+    widget.card.get_by_label("Replace").fill("7")
+    widget.card.get_by_text("Edit", exact=True).click()
+    widget.button("Approve").click()
+    widget.shows("Preview your edit before you approve")
+    assert Call.objects.get().status == Call.Status.WAITING
+    widget.button("Discard").click()
+    widget.button("Approve").click()
+    widget.shows("Done.")
+    assert signs()[0] == "Open at 8 on Monday"
+
+
+def test_a_typed_reason_goes_with_the_cards_own_reject_button(widget, model):
+    model.script(calls(paint("9", "8")), say("Understood."))
+    widget.open().ask("Earlier", "waiting")
+    widget.card.get_by_text("Reject with a reason").click()
+    widget.card.get_by_label("Reason").fill("Nine is right")
+    widget.button("Reject").last.click()
+    widget.shows("Understood.")
+    assert "Nine is right" in model.requests[-1]["messages"][-1]["content"]
+
+
 def test_a_tool_without_a_preview_shows_fields_and_its_line_expands(widget, model):
     model.script(calls(("order_paint", {"colour_name": "teal", "express": True})), say("Done."))
     with registered(OrderPaint):
@@ -133,6 +158,7 @@ def test_a_sub_agents_calls_are_nested_and_its_write_waits(widget, model, painte
         enabled=True,
         is_default=True,
     )
+    Brand.objects.filter(name="Closed at 5").delete()
     task = calls(("ask_signwriter", {"task": "Open earlier."}))
     model.script(task, calls(READ, paint("9", "8")), say("Painted."), say("All done."))
     widget.open().panel.get_by_label("Agent").select_option(label="No agent")
@@ -160,7 +186,7 @@ def test_by_keyboard_alone(widget, page, model):
     page.keyboard.type("Earlier\n")
     expect(announcer).to_contain_text("Review this change")
     reach("Approve")
-    expect(announcer).to_contain_text("Done.")
+    expect(announcer).to_contain_text("Done. What was changed Sign")
     expect(widget.box).to_be_focused()
     reach("Undo")
     expect(announcer).to_have_text("Undone")
@@ -175,3 +201,13 @@ def test_a_call_from_an_outside_client_waits_in_the_widget(widget, painter):
     widget.button("Approve").click()
     expect(widget.receipt).to_be_visible()
     assert signs()[0] == "Open at 8 on Monday"
+
+
+def test_after_an_outside_clients_call_a_new_conversation_has_its_agent_again(widget, painter):
+    assign_perm("aitools.use_agent", painter, agent := Agent.objects.create(name="Signwriter"))
+    widget.open()
+    start_calls([paint("9", "8")], user=painter, source=Call.Source.MCP)
+    widget.button("Review").click()
+    expect(widget.panel.get_by_label("Agent")).to_have_value("")
+    widget.button("New conversation").click()
+    expect(widget.panel.get_by_label("Agent")).to_have_value(str(agent.pk))

@@ -82,6 +82,51 @@ def test_on_the_site_the_page_follows_the_draft_the_publishing_and_the_undo(widg
     assert "12 people" in live_page()
 
 
+def test_a_page_that_has_moved_or_is_gone_is_not_loaded_again(widget, page, model):
+    rename = ("edit_resource", {"resource": "Imprint", "slug": "legal"})
+    publish = ("publish_resource", {"resources": ["Imprint"]})
+    create = ("create_resource", {"resources": [{"title": "Stairs", "content": "Oak."}]})
+    model.script(calls(rename), calls(publish), say("Moved."), calls(create), say("Made."))
+    widget.open("/en/imprint/").ask("Call it legal", "waiting")
+    widget.button("Approve").click()
+    widget.shows("Goes live")
+    widget.card.locator(".primary").click()
+    expect(page).to_have_url(re.compile("/preview/"))
+    widget.shows("Moved.")
+
+    widget.open().ask("Add Stairs", "waiting")
+    with page.expect_response(re.compile("location/.*turn=")):
+        widget.button("Approve").click()
+    widget.receipt.last.get_by_role("link", name="Open draft").click()
+    expect(widget.panel.locator("#chip-page")).to_contain_text("Stairs")
+    widget.button("Undo").last.click()
+    expect(page).to_have_url("/en/admin/")
+    widget.shows("Undone")
+
+
+def test_lists_and_dialogs_fit_beside_it(widget, page):
+    widget.open("/en/admin/demo/order/")
+    for width in (1280, 1000):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.wait_for_function("document.querySelector('.results').clientWidth > 440")
+
+    page.set_viewport_size({"width": 1280, "height": 800})
+    widget.open("/en/about-us/")
+    page.evaluate("void new CMS.Modal().open({url: '/en/admin/demo/order/add/'})")
+    expect(page.frame_locator(".cms-modal iframe").locator("#id_item")).to_be_visible()
+    modal = page.locator(".cms-modal").bounding_box()
+    assert 0 <= modal["x"] < modal["x"] + modal["width"] <= widget.panel.bounding_box()["x"]
+
+
+def test_on_a_phone_the_site_shows_its_tab(widget, page):
+    page.set_viewport_size({"width": 390, "height": 780})
+    page.goto("/en/about-us/")
+    tab = page.locator("aitools-chat [part=launcher]")
+    tab.click()
+    widget.button("Close the assistant").click()
+    expect(tab).to_be_focused()
+
+
 def test_matches_are_unticked_and_the_rest_is_published_and_undone_at_once(widget, page, model):
     def holders():
         return [path for path in PAGES if "23125 200" in Client().get(path).content.decode()]

@@ -5,6 +5,7 @@ from cms.toolbar.utils import get_object_edit_url
 from django.contrib.auth.models import Group
 
 from aitools.chat.location import Location, find_location
+from aitools.chat.location import locate as locate_signal
 
 
 @pytest.fixture
@@ -36,6 +37,18 @@ def test_a_page_is_named_only_to_those_who_may_see_it(locate, make_user, superus
         found = locate(superuser, url)
         assert (found.target, found.language) == (f"cms.page:{page.pk}", "de")
         assert locate(outsider, url) == Location(url=url)
+
+
+def test_a_sites_own_receiver_is_heard_in_the_cms_editor(locate, superuser):
+    def locate_article(**kwargs):
+        return Location(target="news.article:1")
+
+    locate_signal.connect(locate_article)
+    try:
+        found = locate(superuser, "/en/admin/cms/placeholder/object/999/edit/1/")
+    finally:
+        locate_signal.disconnect(locate_article)
+    assert found.target == "news.article:1"
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ def tags_in(html):
 
 def test_tables_and_code():
     html = render_markdown("| A |\n|---|\n| 1 |\n\n```html\n<b>x</b>\n```")
-    assert "<td>1</td>" in html
+    assert "<td><p>1</p></td>" in html
     assert "<code>&lt;b&gt;x&lt;/b&gt;\n</code>" in html
 
 
@@ -56,7 +56,7 @@ def test_a_link_whose_host_is_unclear_leads_nowhere(address):
 
 def test_an_image_is_only_a_link():
     html = render_markdown("![chart](https://example.com/c.png)")
-    assert "<img" not in html
+    assert html.startswith('<p><a href="https://example.com/c.png"')
     assert "(example.com)" in html
 
 

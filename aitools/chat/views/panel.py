@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.middleware.csrf import get_token
 from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
 from aitools.chat.agents import agent_choices, chosen_agent, model_problem
@@ -49,4 +51,18 @@ def location(request: Any) -> Answer:
     found = find_location(request, text_in(request.GET, "path"))
     calls = Call.objects.filter(run=number_in(request.GET, "turn"), user=request.user)
     changed = {c["target"] for changes in calls.values_list("changes", flat=True) for c in changes}
-    return {"label": found.label, "freshUrl": found.url_after(changed)}
+    shown = text_in(request.GET, "shown")
+    if shown and shown in changed and not found.target:
+        fresh_url = _new_url(shown, calls) or reverse(
+            "admin:index", current_app=request.current_app
+        )
+    else:
+        fresh_url = found.url_after(changed)
+    return {"label": found.label, "target": found.target, "freshUrl": fresh_url}
+
+
+def _new_url(target: str, calls: QuerySet[Call]) -> str:
+    """Where these calls have put something that is no longer at its address, if it still exists."""
+    standing = calls.filter(undone_by=None).exclude(source=Call.Source.UNDO).order_by("-pk")
+    urls = (c["url"] for call in standing for c in call.changes if c["target"] == target)
+    return next((url for url in urls if url_has_allowed_host_and_scheme(url, None)), "")

@@ -18,7 +18,9 @@ async function request(path, options) {
   let response, data;
   try {
     response = await fetch(config.aitoolsChat + path, { redirect: "manual", ...options });
-    if (response.headers.get("Content-Type") === "application/json") data = await response.json();
+    // A proxy may add a charset.
+    const isJson = response.headers.get("Content-Type")?.startsWith("application/json");
+    if (isJson) data = await response.json();
   } catch {
     throw new Failure("offline");
   }

@@ -2,9 +2,8 @@
 import { handle } from "./actions.js";
 import { addFiles, forgetFiles, hasFiles } from "./attachments.js";
 import { find } from "./dom.js";
-import { report } from "./notices.js";
 import { recall, remember, watch } from "./store.js";
-import { change, current, refresh } from "./thread.js";
+import { change, current } from "./thread.js";
 import { addWhereabouts, forgetSelection } from "./whereabouts.js";
 
 function show(text) {
@@ -42,15 +41,6 @@ async function send(form) {
   });
 }
 
-function startAgentPicker(picker) {
-  const chosen = recall("agent");
-  if ([...picker.options].some(({ value }) => value === chosen)) picker.value = chosen;
-  picker.onchange = () => {
-    remember("agent", picker.value);
-    refresh().catch(report);
-  };
-}
-
 export function startComposer() {
   const box = find("#text");
   show(recall("draft") ?? "");
@@ -64,6 +54,5 @@ export function startComposer() {
     event.preventDefault();
     box.form.requestSubmit();
   };
-  startAgentPicker(find("#agent"));
   handle({ send, insert: (button) => insert(button.dataset.text) });
 }

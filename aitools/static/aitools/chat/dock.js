@@ -33,7 +33,8 @@ export function closePanel() {
   find("dialog").close();
   page.toggleAttribute("data-aitools-open", false);
   remember("open", false);
-  const launcher = document.querySelector(".aitools-toggle") ?? find("[part=launcher]");
+  const tab = find("[part=launcher]");
+  const launcher = tab.offsetWidth ? tab : document.querySelector(".aitools-toggle");
   if (hadFocus) (opener === document.body ? launcher : opener)?.focus();
 }
 
@@ -41,6 +42,7 @@ function resize(wanted) {
   const widest = Math.max(NARROWEST, Math.round(innerWidth * 0.6));
   const shown = Math.round(Math.min(Math.max(wanted, NARROWEST), widest));
   page.style.setProperty("--aitools-width", `${shown}px`);
+  page.toggleAttribute("data-aitools-tight", innerWidth - shown < 768);
   Object.assign(find("#grip"), { ariaValueNow: shown, ariaValueMax: widest });
   return shown;
 }

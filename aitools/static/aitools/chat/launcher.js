@@ -13,7 +13,9 @@ addEventListener("click", ({ target }) => {
 }, true);
 
 addEventListener("keydown", (event) => {
-  if (event.key === "j" && (event.ctrlKey || event.metaKey) && !event.altKey) {
+  const { keyCode, ctrlKey, metaKey, altKey, shiftKey } = event;
+  // Unlike `key`, the key code is that of J with Caps Lock or a Cyrillic layout too.
+  if (keyCode === 74 && (ctrlKey || metaKey) && !altKey && !shiftKey) {
     event.preventDefault();
     top.postMessage("aitools:toggle", location.origin);
   }

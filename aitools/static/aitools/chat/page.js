@@ -16,7 +16,16 @@ export function frontWindow() {
 
 export const pathOf = ({ location }) => location.pathname + location.search;
 
-function isChanged(field) {
+// What each address showed when it was opened. A write can delete that, or move it elsewhere.
+const targets = new Map();
+
+export async function labelOf(path) {
+  const { label, target } = await get("location/", { path });
+  if (target) targets.set(path, target);
+  return label;
+}
+
+export function isChanged(field) {
   if (field.type === "checkbox" || field.type === "radio") {
     return field.checked !== field.defaultChecked;
   }
@@ -51,7 +60,8 @@ let showFresh;
 /** Show the page as the turn left it, or offer that if something unsaved would be lost. */
 export async function refreshPage(turn) {
   for (const view of new Set([frontWindow(), window])) {
-    const { freshUrl } = await get("location/", { path: pathOf(view), turn });
+    const path = pathOf(view);
+    const { freshUrl } = await get("location/", { path, turn, shown: targets.get(path) ?? "" });
     if (!freshUrl) continue;
     showFresh = () => {
       if (view === window) sessionStorage.setItem("aitools:focus", "1");

@@ -21,6 +21,13 @@ function select(id) {
   Object.assign(current, { id, first: "" });
   knownWrites.clear();
   atEnd = true;
+  if (!id) pickAgent(recall("agent") ?? find("#agent").options[0].value);
+}
+
+/** An agent that the user can no longer use leaves the choice as it is. */
+function pickAgent(id) {
+  const picker = find("#agent");
+  if ([...picker.options].some(({ value }) => value === id)) picker.value = id;
 }
 
 export async function openConversation(id) {
@@ -35,7 +42,7 @@ export async function refresh() {
   const query = { id: current.id, first: current.first, agent: find("#agent").value };
   const { html, title, agent, ...state } = await get("conversation/", query);
   if (request !== latestRequest) return;
-  if (!current.first && agent !== null) find("#agent").value = agent;
+  if (!current.first && agent !== null) pickAgent(agent);
   Object.assign(current, state);
   find("#title").textContent = title;
   draw(find("#thread"), html);
@@ -64,8 +71,9 @@ async function finish(turn) {
 }
 
 function readOut(turn) {
-  const said = [...turn.querySelectorAll("[data-say]")].slice(-2);
-  announce(said.map((element) => element.textContent).join(" "));
+  const said = [...turn.querySelectorAll("[data-say]")];
+  const answer = said.findLastIndex((element) => element.matches(".prose"));
+  announce(said.slice(Math.max(answer, 0)).map(({ textContent }) => textContent).join(" "));
 }
 
 /** Post to a view that changes the conversation, and show the outcome here and in other tabs. */
@@ -115,6 +123,11 @@ function keepAtEnd(scroller) {
 export function startThread() {
   const scroller = find("#scroller");
   keepAtEnd(scroller);
+  pickAgent(recall("agent"));
+  find("#agent").onchange = ({ target }) => {
+    remember("agent", target.value);
+    refresh().catch(report);
+  };
   const catchUp = () => find("dialog").open && refresh().catch(report);
   watch("changed", catchUp);
   watch("conversation", (id) => {

@@ -1,10 +1,9 @@
 // The chips that tell the assistant which page is open and which text is selected.
 import { handle } from "./actions.js";
-import { get } from "./api.js";
 import { isOpen } from "./dock.js";
 import { find, host } from "./dom.js";
 import { report } from "./notices.js";
-import { frontWindow, pathOf } from "./page.js";
+import { frontWindow, labelOf, pathOf } from "./page.js";
 
 let path;
 
@@ -34,7 +33,7 @@ export async function noteLocation() {
   view.document.addEventListener("selectionchange", noteSelection);
   if (path === pathOf(view) || !isOpen()) return;
   const asked = (path = pathOf(view));
-  const { label } = await get("location/", { path }).catch((failure) => {
+  const label = await labelOf(path).catch((failure) => {
     path = undefined;
     throw failure;
   });
