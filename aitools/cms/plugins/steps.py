@@ -20,7 +20,7 @@ from aitools.cms.content.documents import Document
 from aitools.cms.content.edits import require_plugin_right
 from aitools.cms.content.given import as_html
 from aitools.cms.plugins import archive, places
-from aitools.cms.plugins.descriptions import brief, describe
+from aitools.cms.plugins.descriptions import brief, describe, explain_links
 from aitools.cms.plugins.fields import as_given
 from aitools.cms.plugins.form import PluginForm
 from aitools.cms.plugins.places import Place
@@ -36,12 +36,13 @@ class Step:
     touched: list[Placeholder]
 
     def as_change(self, **extra: Any) -> Change:
+        links = explain_links(f"{self.before} {self.after}", self.document.language)
         return Change(
             label=f"{self.document.label}: {self.title}",
             target=self.document.target,
             before=self.before,
             after=self.after,
-            note=self.note,
+            note=f"{self.note} {links}".strip(),
             live=False,
             **{"url": self.document.url, **extra},
         )

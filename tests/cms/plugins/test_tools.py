@@ -62,6 +62,7 @@ class TestAdding:
         fields = {"name": "Jobs", "link": link, "attributes": {"rel": "help"}}
         made = call("add_plugin", **ABOUT, type="Link", fields=fields, before="content:1")
         assert made.result["block"] == "content:1"
+        assert made.get_changes()[0].note == f"cms.page:{team.pk} is /en/team/."
         assert "Jobs" not in visit("/en/about-us/")
         build.publish(about)
         assert '<a href="/en/team/#jobs" rel="help">Jobs</a><h1>' in " ".join(
