@@ -25,20 +25,17 @@ class AskAgent(Tool):
         },
         "required": ["task"],
     }
+    # Any name is valid, because tools are imported before agents.
+    config_schema = {
+        "type": "object",
+        "properties": {"agent": {"type": "string", "title": _("Agent"), "format": "agent"}},
+        "required": ["agent"],
+    }
     # Each write of the sub-agent waits for its own approval.
     read_only = True
     needs_model = True
     activity_label = _("Asking another agent…")
     done_label = _("Asked another agent")
-
-    @classmethod
-    def get_config_schema(cls, config: dict[str, Any]) -> dict[str, Any]:
-        names = list(Agent.objects.values_list("name", flat=True))
-        # Tools are imported before agents, so one that does not exist yet stays a choice.
-        if isinstance(chosen := config.get("agent"), str) and chosen not in ("", *names):
-            names.append(chosen)
-        agent = {"type": "string", "title": _("Agent"), "enum": names}
-        return {"type": "object", "properties": {"agent": agent}, "required": ["agent"]}
 
     def has_permission(self, user: Any) -> bool:
         if not (agent := self._agents().filter(enabled=True).first()):

@@ -267,6 +267,7 @@ def test_lists_take_a_fixed_number_of_queries(root, greet, page):
     for number in range(10):
         record = ToolRecord.objects.create(name=f"a{number}", tool_class="greet")
         ToolGroup.objects.create(name=f"G{number}").tools.add(record)
+        ToolRecord.objects.create(name=f"b{number}", tool_class="ask_agent", config={"agent": "A"})
     assert queries_of(root, url(page)) == before
 
 

@@ -15,6 +15,7 @@ from aitools.admin.schema_forms.shapes import (
     shape_of,
 )
 from aitools.conf import get_settings
+from aitools.models import Agent
 
 
 class SchemaForm(forms.Form):
@@ -80,9 +81,8 @@ class SchemaForm(forms.Form):
 
     def _field(self, spec: Schema, required: bool, depth: int) -> forms.Field:
         kind = spec.get("type")
-        if spec.get("format") == "secret":
-            names = [(name, name) for name in get_settings().SECRETS]
-            return fields.ChoiceField(options=names, required=required)
+        if (names := _names_for(spec.get("format"))) is not None:
+            return fields.ChoiceField(options=[(name, name) for name in names], required=required)
         if (options := choices_of(spec)) is not None:
             return fields.ChoiceField(options=options, required=required)
         if kind == "boolean":
@@ -126,3 +126,12 @@ class SchemaForm(forms.Form):
             return nested.RowsField(cells=self._cells(item, depth + 1), required=required)
         plain = item if item.get("type") in ("string", "integer", "number") else {}
         return fields.LinesField(item=self._field(plain, True, depth), required=required)
+
+
+def _names_for(format_name: Any) -> list[str] | None:
+    """The choices of a format that refers to something by its name."""
+    if format_name == "secret":
+        return list(get_settings().SECRETS)
+    if format_name == "agent":
+        return list(Agent.objects.values_list("name", flat=True))
+    return None
