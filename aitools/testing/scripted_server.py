@@ -133,7 +133,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         scripted = self.server.scripted
-        content = self.rfile.read(int(self.headers["Content-Length"]))
+        content = self.rfile.read(length := int(self.headers["Content-Length"]))
+        if len(content) < length:
+            raise ConnectionResetError("The client ended in mid-request.")
         scripted.last_headers = dict(self.headers)
         if self.headers["Authorization"] != f"Bearer {scripted.api_key}":
             return self._send(fail(401, "Incorrect API key provided.", code="invalid_api_key"))
