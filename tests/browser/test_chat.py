@@ -152,7 +152,7 @@ def test_the_object_and_the_selection_go_along_unless_removed(widget, page, mode
     sign = Brand.objects.create(name="Open on Sundays")
     model.script(say("One."), say("Two."))
     widget.open(f"/en/admin/testapp/brand/{sign.pk}/change/")
-    page.locator("#content h1").select_text()
+    page.locator("#content h1").click(click_count=3)
     expect(widget.panel.locator("#chip-selection")).to_contain_text("Change brand")
     widget.box.click()
     widget.ask("Shorten this")
@@ -174,6 +174,7 @@ def test_enter_in_an_input_method_does_not_send(widget, model):
     assert "にほ" not in last_message(model)
     expect(widget.turns.locator(".asked p")).to_have_css("direction", "rtl")
     expect(widget.turns.locator(".prose")).to_have_css("direction", "rtl")
+    expect(widget.panel.locator("#title")).to_have_css("direction", "rtl")
 
 
 def test_a_lost_connection_and_an_expired_login_keep_the_message(

@@ -43,6 +43,10 @@ def test_the_main_story(widget, page, model, monkeypatch):
     expect(widget.card.locator("ins").first).to_have_text("15")
     expect(widget.card).to_contain_text("Goes to a draft")
     assert Text.objects.count() == len(before)
+    widget.card.get_by_label("Show the source").click()
+    expect(widget.card.locator(".source")).to_contain_text("<p>")
+    widget.card.get_by_label("Show the source").click()
+    expect(widget.card.locator(".source")).to_be_hidden()
 
     widget.button("Approve").click()
     expect(widget.panel.locator(".prose strong")).to_have_text("15 people")

@@ -171,3 +171,12 @@ def test_deleting_a_conversation_ends_its_card_and_keeps_the_log(client, model):
     client.post(f"{CHAT}conversations/{send(client)['conversation']}/delete/")
     assert not Conversation.objects.exists()
     assert Call.objects.get().status not in Call.OPEN
+
+
+def test_a_refused_undo_says_so_and_why(client, model):
+    model.script(PAINT, say("Done."))
+    sent = send(client)
+    client.post(*approval(client, sent))
+    Brand.objects.update(name="Closed")
+    answer = client.post(f"{CHAT}turns/{sent['turn']}/undo/").json()
+    assert answer == {"error": "This cannot be undone. The sign has changed since."}

@@ -88,7 +88,7 @@ def undo(request: Any, pk: int) -> Answer:
         raise Refused(_("There is nothing left to undo."))
     last = undo_calls(calls, request.user)[-1]
     if last.status != Call.Status.SUCCEEDED:
-        raise Refused(last.result["error"])
+        raise Refused(_("This cannot be undone. %(reason)s") % {"reason": last.result["error"]})
     return {}
 
 
