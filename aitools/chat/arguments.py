@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.forms.utils import pretty_name
 from django.utils.text import normalize_newlines
 from django.utils.translation import gettext as _
 
 from aitools.exceptions import Refused
+from aitools.tools.labels import argument_label
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Field:
     @property
     def label(self) -> str:
         steps = (
-            str(step + 1) if isinstance(step, int) else pretty_name(step) for step in self.path
+            str(step + 1) if isinstance(step, int) else argument_label(step) for step in self.path
         )
         return " › ".join(steps)
 

@@ -42,7 +42,7 @@ class Change:
     format: Literal["text", "html"] = "text"
     """HTML is compared as readable text, with the source one click away."""
     live: bool | None = None
-    """Whether visitors see it at once (True) or it goes to a draft (False), if that applies."""
+    """Whether it takes effect at once (True) or it goes to a draft (False), if that applies."""
     note: Any = ""
     """A warning or remark for the reviewer. A change may be nothing but a label and a note."""
     key: str = ""

@@ -1,4 +1,5 @@
 import pytest
+from django.utils import translation
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,6 +16,12 @@ def test_nested_values_get_readable_labels():
         ("Pages › 1 › Live", "false"),
         ("Tags", "[]"),
     ]
+
+
+def test_the_built_in_tools_arguments_are_labelled_in_the_users_language():
+    with translation.override("de"):
+        labels = [field.label for field in fields_of({"resources": ["A"], "hat_size": 1})]
+    assert labels == ["Seiten › 1", "Hat size"]
 
 
 def test_a_correction_keeps_the_types():

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.utils.text import capfirst
+from aitools.tools.labels import argument_label
 
 Schema = dict[str, Any]
 # Recursive schemas, such as a category with children, are followed this far.
@@ -50,7 +50,7 @@ def properties_of(spec: Schema, root: Schema) -> dict[str, Schema]:
 
 
 def label_of(name: str, spec: Schema) -> Any:
-    return spec.get("title") or capfirst(name.replace("_", " "))
+    return spec.get("title") or argument_label(name)
 
 
 def paths_of(spec: Schema, root: Schema, depth: int = 0) -> Iterator[tuple[str, Schema]]:

@@ -76,7 +76,7 @@ class Create:
             f: form.new_value(f) for n, f in form.writable.items() if n in arguments["values"]
         }
         label = _("New %s") % self.rows.admin.opts.verbose_name
-        return [Change(label=label, after=_summary(entered))]
+        return [Change(label=label, after=_summary(entered), live=True)]
 
     def run(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
         form = RowForm(self.rows, None, arguments["values"])
@@ -87,7 +87,9 @@ class Create:
         url = self.rows.url(row)
         undo_data = {"version": 1, "fingerprint": _fingerprint(row)}
         label, after = self.rows.label(row), _summary(entered)
-        context.record(Change(label=label, target=row, after=after, url=url, undo_data=undo_data))
+        context.record(
+            Change(label=label, target=row, after=after, url=url, live=True, undo_data=undo_data)
+        )
         return {"id": as_json(row.pk), "url": url}
 
     def undo(self, changes: list[Change], context: ToolContext) -> None:
@@ -205,6 +207,7 @@ class Update:
                     before=displayed(field, before[name]),
                     after=displayed(field, value),
                     url=self.rows.url(row),
+                    live=True,
                     key=name,
                     undo_data={"version": 1, "field": name, "before": old, "after": new},
                 )
