@@ -20,7 +20,10 @@ from aitools.cms.content.edits import (
     text_fields,
 )
 from aitools.cms.content.given import as_html, readings
+from aitools.diff import readable_text
 
+_NUMBER = re.compile(r"\d[\d.,]*")
+_MAX_SIMILAR = 5
 _MAX_SHOWN = 8
 _OPTIONAL_FIELDS = ("page_title", "menu_title", "meta_description")
 _EMPTY_ELEMENT = re.compile(r"<(p|h[1-6])></\1>")
@@ -169,11 +172,13 @@ def _searches(
 
 
 def _similar(blocks: dict[str, str], find: str) -> list[str]:
-    texts = (markup.readable(body) for body in blocks.values())
-    sentences = [sentence[:200] for text in texts for sentence in re.split(r"(?<=[.!?]) ", text)]
-    words = [word.lower() for word in markup.search_words(find)]
-    likely = [each for each in sentences if any(word in each.lower() for word in words)]
-    return get_close_matches(find[:200], (likely or sentences)[:200], n=3, cutoff=0.1)
+    """The sentences or table rows that the model may have meant. It often guesses a number."""
+    text = "\n".join(map(readable_text, blocks.values()))
+    sentences = [each[:200] for each in re.split(r"(?<=[.!?]) |\n", text) if each]
+    shape, words = _NUMBER.sub("0", find), [word.lower() for word in markup.search_words(find)]
+    likely = [each for each in sentences if shape in _NUMBER.sub("0", each)]
+    likely = likely or [each for each in sentences if any(word in each.lower() for word in words)]
+    return get_close_matches(find[:200], (likely or sentences)[:200], n=_MAX_SIMILAR, cutoff=0)
 
 
 def _list_blocks(blocks: dict[str, str]) -> dict[str, str]:

@@ -36,6 +36,13 @@ def test_link_bold_and_embedded_plugin_survive_and_render(build, call):
     assert "https://example.com/partner" in html
 
 
+def test_a_guessed_number_is_answered_with_the_rows_that_have_its_like(build, call):
+    rows = "<tr><td>Chair</td><td>€1,390</td></tr><tr><td>Course</td><td>€280</td></tr>"
+    build.page("Prices", f"<p>Since 1998.</p><table><tbody>{rows}</tbody></table>")
+    made = call("edit_resource", resource="Prices", find="€250", replace="€310", expect="failed")
+    assert sorted(made.result["similar"]) == ["Chair €1,390", "Course €280"]
+
+
 def test_a_whole_block_must_keep_its_embedded_plugins(build, call):
     page = build.page("Rich", "<p>See LINK.</p>")
     build.embed_link(texts(page, "published")[0])
