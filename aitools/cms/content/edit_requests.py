@@ -173,7 +173,7 @@ def _searches(
 
 def _similar(blocks: dict[str, str], find: str) -> list[str]:
     """The sentences or table rows that the model may have meant. It often guesses a number."""
-    text = "\n".join(map(readable_text, blocks.values()))
+    text = "\n".join(map(readable_text, blocks.values())).replace("\xa0", " ")
     sentences = [each[:200] for each in re.split(r"(?<=[.!?]) |\n", text) if each]
     shape, words = _NUMBER.sub("0", find), [word.lower() for word in markup.search_words(find)]
     likely = [each for each in sentences if shape in _NUMBER.sub("0", each)]
