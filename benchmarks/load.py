@@ -26,6 +26,7 @@ TOKENS_A_SECOND = 30
 LONG_ANSWER = " ".join(f"w{number}" for number in range(450))
 SHORT_ANSWER = "It is about the workshop."
 RAMP_SECONDS = 15
+NICENESS = 10
 ADMIN_PAGES = [ADMIN, f"{ADMIN}djangocms_alias/alias/"]
 
 
@@ -58,7 +59,7 @@ def site_with_model(servers: Servers, runner: str) -> Iterator[Deployment]:
         "MAX_RUNS_PER_PROCESS": len(EDITORS),
         "MESSAGES_PER_MINUTE": 1000,
     }
-    database = {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+    database = {"OPTIONS": {"pool": {"min_size": 2, "max_size": 60}}}
     try:
         with deployed(servers, AITOOLS=settings, DATABASE=database) as site:
             yield site
@@ -127,9 +128,10 @@ def cpu_seconds(process: Process) -> float:
 
 
 def measure_latency(site: Deployment, runner: str, editors: int, seconds: int) -> bool:
-    port = site.gunicorn("--workers", 2)
+    port = site.gunicorn("--workers", 4)
     for _ in range(2 if runner == "celery" else 0):
-        site.celery_worker("threads", concurrency=len(EDITORS) // 2 + 5)
+        # As the deployment page advises. Its threads start later, and inherit it.
+        site.celery_worker("threads", concurrency=len(EDITORS) // 2 + 5).family()[0].nice(NICENESS)
     site.wait_until_ready()
     chats = Chats(port, [Editor(name, port) for name in EDITORS[:editors]])
     chats.brief(30)

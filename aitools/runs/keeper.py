@@ -17,7 +17,9 @@ from aitools.conf import get_settings
 from aitools.models import EventBatch, Run
 from aitools.runs.job import Job
 
-TICK = 0.08
+SHORTEST_TICK, LONGEST_TICK = 0.08, 1.0
+# Each tick stores a row for each job. With many jobs the panels poll less often anyway.
+ROWS_PER_SECOND = 40
 BEATS_PER_TIMEOUT = 5
 
 logger = logging.getLogger("aitools")
@@ -51,7 +53,7 @@ def _keep() -> None:
     global _thread
     next_beat = 0.0
     while True:
-        time.sleep(TICK)
+        time.sleep(min(max(SHORTEST_TICK, len(_jobs) / ROWS_PER_SECOND), LONGEST_TICK))
         with _lock:
             if not _jobs:
                 connection.close()

@@ -22,7 +22,7 @@ from aitools.runs.recovery import recover_run
 
 SHORTEST_PAUSE_MS = 120
 # Of all panels together, so that a hundred editors do not crowd out the admin's own pages.
-POLLS_PER_SECOND = 40
+POLLS_PER_SECOND = 20
 
 
 def _own_run(request: Any, pk: int) -> Run:
