@@ -84,6 +84,7 @@ class Migration(migrations.Migration):
                 'verbose_name_plural': 'tools',
                 'ordering': ['name'],
                 'permissions': [('use_toolrecord', 'Can use restricted tool'), ('exempt_toolrecord', 'Can exempt tool from approval'), ('use_outside_tools', 'Can use tools that act in other systems'), ('read_files', 'Can read files through the assistant'), ('write_files', 'Can write files through the assistant')],
+                'indexes': [models.Index(condition=models.Q(('restricted', True)), fields=['tool_class'], name='aitools_restricted')],
             },
         ),
         migrations.CreateModel(

@@ -53,6 +53,14 @@ class ToolRecord(models.Model):
         ordering = ["name"]
         verbose_name = _("tool")
         verbose_name_plural = _("tools")
+        # Each row of an import looks for restricted records of its class.
+        indexes = [
+            models.Index(
+                fields=["tool_class"],
+                condition=models.Q(restricted=True),
+                name="aitools_restricted",
+            )
+        ]
         permissions = [
             ("use_toolrecord", "Can use restricted tool"),
             ("exempt_toolrecord", "Can exempt tool from approval"),
