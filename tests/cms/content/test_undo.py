@@ -1,9 +1,9 @@
 import pytest
 from cms.models import Page
 from django.contrib.auth.models import Permission
-from djangocms_alias.models import Alias
+from djangocms_alias.models import Alias, AliasContent, AliasPlugin
 
-from tests.cms.site import bodies, contents, states, version, visit
+from tests.cms.site import bodies, contents, slot, states, version, visit
 
 ORIGINAL = ["<h1>About us</h1><p>We are 12&nbsp;people.</p>"]
 EDIT = {"resource": "About us", "find": "12", "replace": "15"}
@@ -170,3 +170,21 @@ def test_a_colleagues_draft_is_theirs_again(monkeypatch, build, about, call, tak
     build.edit(about, "<p>Theirs</p>")
     assert take_back(call("publish_resource", resources=["About us"])) is None
     assert version(about).created_by == version(about).locked_by == build.author
+
+
+def test_renaming_a_placed_chunk_is_no_change_to_the_page(build, about, call, take_back):
+    banner = build.chunk("Banner", "<p>Sale</p>")
+    build.place(banner, about)
+    turn = [call("edit_resource", **EDIT), call("publish_resource", resources=["About us"])]
+    AliasContent.admin_manager.filter(alias=banner).update(name="Offer")
+    assert [take_back(made) for made in reversed(turn)] == [None] * 2
+    assert "12&nbsp;people" in visit("/en/about-us/")
+
+
+def test_another_chunk_of_the_same_name_is_a_change_to_the_page(build, about, call, take_back):
+    build.place(build.chunk("Banner", "<p>Sale</p>"), about)
+    call("edit_resource", **EDIT)
+    made = call("publish_resource", resources=["About us"])
+    placed = slot(about, "published").get_plugins().filter(plugin_type="Alias")
+    AliasPlugin.objects.filter(pk__in=placed).update(alias=build.chunk("Banner", "<p>Other</p>"))
+    assert "since" in take_back(made)
