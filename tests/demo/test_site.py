@@ -52,6 +52,13 @@ def test_each_login_has_its_agents(example_site, client):
     assert {offer.tool.read_only for offer in offered("viewer", reader)} == {True}
 
 
+def test_the_editors_toolbar_leads_to_the_versions(example_site, client):
+    client.force_login(user("editor"))
+    page = lxml.html.fromstring(client.get("/en/about-us/?toolbar_on").content.decode())
+    [address] = page.xpath("//a[contains(., 'Manage Versions')]/@href")
+    assert "AI assistant" in client.get(address).content.decode()
+
+
 def test_the_agents_are_as_the_admin_would_accept_them(example_site):
     editor, records = user("editor"), ToolRecord.objects.in_bulk(field_name="name")
     assert not any(setup_problem(record) for record in records.values() if record.enabled)
