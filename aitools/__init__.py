@@ -5,6 +5,7 @@ from aitools.signals import register_tools
 from aitools.tools.base import Delegation, Suggestion, Tool
 from aitools.tools.change import Change
 from aitools.tools.context import ToolContext
+from aitools.tools.labels import register_argument_labels
 
 __all__ = [
     "Change",
@@ -15,5 +16,6 @@ __all__ = [
     "Tool",
     "ToolContext",
     "ToolError",
+    "register_argument_labels",
     "register_tools",
 ]

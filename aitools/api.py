@@ -14,15 +14,18 @@ from aitools.calls import path
 from aitools.calls.access import offers
 from aitools.calls.approval import Decision
 from aitools.calls.caller import Caller
-from aitools.calls.rows import find_agent
+from aitools.calls.records import find_agent
 from aitools.calls.undo import undo_calls
 from aitools.exceptions import Refused
 from aitools.models import Agent, Call, Conversation, Run
+from aitools.providers import Image
+from aitools.runs.completion import Completion, run_completion
 from aitools.runs.execution import execute_run
+from aitools.runs.house_style import style_guide
 from aitools.runs.lifecycle import decide_run, start_run
 from aitools.tools.context import ToolContext, default_site_id
 
-__all__ = ["Refused", "ask", "call_tool", "decide", "undo"]
+__all__ = ["Refused", "ask", "call_tool", "complete", "decide", "style_guide", "undo"]
 
 
 def ask(
@@ -94,9 +97,50 @@ def call_tool(
     return path.propose(caller.new_call(name), text, caller, approved=True)
 
 
-def undo(call: Call, *, user: Any) -> Call:
-    """Take a call back. Returns the log row of the undo, whose status tells how that went."""
-    return undo_calls([call], user)[-1]
+def complete(
+    text: str,
+    *,
+    user: Any,
+    schema: dict[str, Any] | None = None,
+    instructions: str = "",
+    images: Iterable[Image] = (),
+    language: str = "",
+    agent: Agent | str | None = None,
+    provider: str = "",
+    purpose: str = "complete",
+    site_id: int | None = None,
+    agent_prompt: bool = True,
+) -> Any:
+    """Make one request with no tools. Returns the answer's text, or its JSON with a `schema`.
+
+    It carries the house style of `language`. A model that fails raises `ProviderError`.
+    """
+    completion = Completion(
+        text=text,
+        schema=schema,
+        instructions=instructions,
+        images=list(images),
+        language=language,
+        provider=provider,
+        purpose=purpose,
+        agent_prompt=agent_prompt,
+    )
+    caller = Caller(
+        user=user,
+        agent=_current(agent),
+        site_id=site_id or default_site_id(),
+        source=Call.Source.COMPLETE,
+    )
+    return run_completion(completion, caller)
+
+
+def undo(call: Call, *, user: Any, shared: bool = False) -> Call:
+    """Take a call back. Returns the log row of the undo, whose status tells how that went.
+
+    With `shared`, the calling code vouches that a colleague's call is this user's business too.
+    The user still needs the rights to make the change.
+    """
+    return undo_calls([call], user, shared=shared)[-1]
 
 
 def _current(agent: Agent | str | None) -> Agent | None:

@@ -17,8 +17,9 @@ class AIToolsConfig(AppConfig):
 
     def ready(self) -> None:
         from aitools.chat.urls import hang_on_admin_sites
+        from aitools.field_help.urls import field_help_urls
 
-        hang_on_admin_sites()
+        hang_on_admin_sites(field_help_urls)
         post_migrate.connect(_sync_after_migrate, sender=self)
         import_module("aitools.checks")
         import_module("aitools.builtin.checks")
@@ -28,8 +29,11 @@ class AIToolsConfig(AppConfig):
 
 def _sync_after_migrate(using: str, apps: Apps = global_apps, **kwargs: Any) -> None:
     from aitools.calls.sync import sync_records
+    from aitools.field_help.ready import add_ready_records
 
     # The tables are missing after a partial migrate, and in a database that a router keeps us from.
     with suppress(LookupError):
         if router.allow_migrate_model(using, apps.get_model("aitools", "SyncMark")):
             sync_records(using)
+        if router.allow_migrate_model(using, apps.get_model("aitools", "HelpedField")):
+            add_ready_records(using)

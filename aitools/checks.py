@@ -1,4 +1,7 @@
-"""System checks of the installation, the settings and the registered tools."""
+"""System checks of the installation, the settings and the registered tools.
+
+`make docs` puts the ids in the docstring of each check in docs/reference/settings.md.
+"""
 
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -9,10 +12,12 @@ from django.conf import settings
 from django.contrib.admin.apps import SimpleAdminConfig
 from django.contrib.auth import get_backends
 from django.core import checks
+from django.urls import NoReverseMatch, URLResolver, get_resolver, reverse
 from django.utils.module_loading import import_string
 from guardian.backends import ObjectPermissionBackend
 
 from aitools.conf import SETTING_NAMES, Settings, get_settings
+from aitools.oauth.settings import OAUTH2_PROVIDER, UP_TO_THE_SITE
 from aitools.providers import Provider
 from aitools.runs.runners import get_runner
 from aitools.tools.registry import get_registry
@@ -22,6 +27,11 @@ Messages = list[checks.CheckMessage]
 
 @checks.register("aitools")
 def check_installation(**kwargs: Any) -> Messages:
+    """
+    aitools.E001: The admin, `guardian` or `import_export` is not in `INSTALLED_APPS`.
+    aitools.E002: guardian's backend is not in `AUTHENTICATION_BACKENDS`.
+    aitools.W006: `aitools` comes after the admin in `INSTALLED_APPS`, so the widget is missing.
+    """
     messages: Messages = [
         checks.Error(
             f"aitools needs the app {name}.", hint="Add it to INSTALLED_APPS.", id="aitools.E001"
@@ -44,6 +54,11 @@ def check_installation(**kwargs: Any) -> Messages:
 
 @checks.register("aitools")
 def check_settings(**kwargs: Any) -> Messages:
+    """
+    aitools.E003: A setting has the wrong type, is not above 0, or names what cannot be imported.
+    aitools.W007: `AITOOLS` has an unknown key.
+    aitools.W008: A provider's settings are wrong.
+    """
     given = getattr(settings, "AITOOLS", {})
     messages: Messages = []
     for name in sorted(given.keys() - SETTING_NAMES):
@@ -67,6 +82,13 @@ def check_settings(**kwargs: Any) -> Messages:
 
 @checks.register("aitools")
 def check_tools(**kwargs: Any) -> Messages:
+    """
+    aitools.W001: An `ai_tools.py` or a receiver of `register_tools` raised.
+    aitools.W002: Two tool classes have one name. The first is used.
+    aitools.W003: Something was registered that is not a valid tool class.
+    aitools.W004: A tool's `parameters` or `config_schema` is not a valid schema.
+    aitools.W005: A write tool names no permission, so only superusers get it.
+    """
     registry = get_registry()
     messages: Messages = [
         checks.Warning(problem.message, hint=problem.hint, id=f"aitools.{problem.id}")
@@ -104,3 +126,40 @@ def _failed_imports() -> Iterator[str]:
             import_string(hook)
     except ImportError as error:
         yield f"REQUEST_HOOK cannot be imported: {error}"
+
+
+@checks.register("aitools", checks.Tags.urls)
+def check_mcp_sign_in(**kwargs: Any) -> Messages:
+    """
+    aitools.E040: MCP sign-in is in the URLs, but `OAUTH2_PROVIDER` lacks a value that it needs.
+    aitools.E041: MCP sign-in is in the URLs, and so are django-oauth-toolkit's own views.
+    """
+    if not apps.is_installed("oauth2_provider") or not _has_route("aitools_mcp"):
+        return []
+    given = getattr(settings, "OAUTH2_PROVIDER", {})
+    messages: Messages = [
+        checks.Error(
+            f'MCP sign-in needs OAUTH2_PROVIDER["{name}"] to be {value!r}.',
+            hint="Import OAUTH2_PROVIDER from aitools.oauth.settings in your settings.",
+            id="aitools.E040",
+        )
+        for name, value in OAUTH2_PROVIDER.items()
+        if name not in UP_TO_THE_SITE and given.get(name) != value
+    ]
+    if _toolkit_mounts(get_resolver()) > 1:
+        text = "Anyone may register an MCP client, and could use it with the other OAuth views."
+        hint = "Remove oauth2_provider.urls or aitools.oauth.urls. MCP tokens need neither."
+        messages.append(checks.Error(text, hint=hint, id="aitools.E041"))
+    return messages
+
+
+def _has_route(name: str) -> bool:
+    try:
+        return bool(reverse(name))
+    except NoReverseMatch:
+        return False
+
+
+def _toolkit_mounts(resolver: URLResolver) -> int:
+    below = (each for each in resolver.url_patterns if isinstance(each, URLResolver))
+    return (resolver.app_name == "oauth2_provider") + sum(map(_toolkit_mounts, below))

@@ -158,3 +158,10 @@ def _fold(pieces: list[Piece]) -> list[Piece]:
             Piece("same", "".join(words[stop:])),
         ]
     return [piece for piece in folded if piece.text]
+
+
+def shown_change(change: Change) -> dict[str, Any]:
+    """The `item` of the template admin/aitools/includes/change.html."""
+    # A tool may have built the address from what the model wrote.
+    is_link = change.url.lower().startswith(("/", "http://", "https://"))
+    return {"change": change, "diff": compare(change), "url": change.url if is_link else ""}

@@ -1,7 +1,10 @@
 """Finds out whether the assistant can work, for aitools_doctor and the admin's status page."""
 
 import logging
+import os
+import re
 import secrets
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,7 +17,7 @@ from django.core.cache.backends.locmem import LocMemCache
 from django.db import connections
 from django.utils.translation import gettext as _
 
-from aitools.calls.access import setup_problem
+from aitools.calls.setup_problems import example_problems, tool_problems
 from aitools.conf import get_settings
 from aitools.models import Agent, Run, ToolRecord
 from aitools.providers import (
@@ -28,7 +31,7 @@ from aitools.providers import (
 )
 from aitools.runs.recovery import stale_runs
 from aitools.runs.runners import get_runner
-from aitools.tools.base import Tool
+from aitools.signals import doctor_asks
 
 Level = Literal["ok", "warning", "error"]
 ROUND_TRIP_SECONDS = 120
@@ -43,14 +46,6 @@ class Finding:
     text: str
 
 
-@dataclass(frozen=True)
-class Flaw:
-    """Why a record is offered to nobody."""
-
-    label: str
-    text: str
-
-
 def examine(*, round_trip: bool) -> dict[str, list[Finding]]:
     """The findings by topic. A round trip asks each model in use to call a tool, and a worker."""
     if not _is_migrated():
@@ -61,30 +56,13 @@ def examine(*, round_trip: bool) -> dict[str, list[Finding]]:
         _("Models"): _models(round_trip),
         _("Runner"): _runner(round_trip),
         _("Cache"): _cache(),
-        _("Tools"): _tools(),
+        _("Tools"): _tools(round_trip),
     }
+    answers: list[tuple[Any, Any]] = doctor_asks.send(sender=None)
+    for __, (topic, found) in answers:
+        topics[topic] = (Finding(level, text) for level, text in found)
     # Agents that share a provider share its fault, which is told once.
     return {topic: list(dict.fromkeys(_guarded(found))) for topic, found in topics.items()}
-
-
-def record_tool(record: ToolRecord) -> Tool | None:
-    """None if the class is gone or fails on this config. `record_flaw` says which."""
-    tool_class = record.get_class()
-    try:
-        return tool_class(record.config) if tool_class else None
-    except Exception:
-        return None
-
-
-def record_flaw(record: ToolRecord) -> Flaw | None:
-    if problem := setup_problem(record):
-        if (tool_class := record.get_class()) is None:
-            return Flaw(_("class is gone"), problem)
-        lacks_extra = tool_class.missing_requirements()
-        return Flaw(_("lacks an extra") if lacks_extra else _("lacks configuration"), problem)
-    if {record.name, record.tool_class} & set(get_settings().DISABLED_TOOLS):
-        return Flaw(_("switched off"), _("It is in DISABLED_TOOLS, which wins over this record."))
-    return None
 
 
 def _is_migrated() -> bool:
@@ -165,14 +143,27 @@ def _runner(round_trip: bool) -> Iterator[Finding]:
         yield Finding("warning", text % stuck)
     else:
         yield Finding("ok", _("The runner is “%s”, and no run is stuck.") % name)
+    if name == "thread":
+        yield _recycling()
     database = connections[Run.objects.db]
     mode = database.settings_dict["OPTIONS"].get("transaction_mode") or "DEFERRED"
     if database.vendor == "sqlite" and mode.upper() == "DEFERRED" and name != "inline":
         text = _("Chats at the same time will find SQLite locked. Set its options: see %s.")
-        yield Finding("warning", text % "docs/deployment.md")
+        yield Finding("warning", text % "docs/how-to/deployment.md")
     # These two work in the web process, so there is no worker that could be missing.
     if round_trip and name not in ("thread", "inline"):
         yield _call_a_worker(runner)
+
+
+def _recycling() -> Finding:
+    """Only a web process sees its server's arguments, and none sees a configuration file."""
+    text = _(
+        "Answers are written in the web process. A server that restarts its processes, as gunicorn "
+        "does with --max-requests, cuts them off, and the chat's polls count as requests. "
+        "Leave that option out, or choose a runner with workers of its own."
+    )
+    arguments = " ".join([*sys.argv, os.environ.get("GUNICORN_CMD_ARGS", "")])
+    return Finding("warning" if re.search(r"--max-requests[ =][1-9]", arguments) else "ok", text)
 
 
 def _call_a_worker(runner: Callable[[int], object]) -> Finding:
@@ -204,11 +195,10 @@ def _cache() -> Iterator[Finding]:
         yield Finding("ok", _("%s keeps what is put in it.") % type(cache).__name__)
 
 
-def _tools() -> Iterator[Finding]:
-    flaws = {record: record_flaw(record) for record in ToolRecord.objects.filter(enabled=True)}
-    ready = sum(flaw is None for flaw in flaws.values())
-    counts = {"ready": ready, "all": len(flaws)}
+def _tools(round_trip: bool) -> Iterator[Finding]:
+    records = ToolRecord.objects.filter(enabled=True)
+    problems = [tool_problems(record, use_network=round_trip) for record in records]
+    counts = {"ready": problems.count([]), "all": len(problems)}
     yield Finding("ok", _("%(ready)d of %(all)d enabled tools are ready.") % counts)
-    for record, flaw in flaws.items():
-        if flaw:
-            yield Finding("warning", f"{record.name}: {flaw.text}")
+    problems += [list(example_problems(agent)) for agent in Agent.objects.filter(enabled=True)]
+    yield from (Finding("warning", text) for texts in problems for text in texts)

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import django
+from django.conf import settings
 from django.test.utils import setup_databases, teardown_databases
 
 
 @contextmanager
 def django_site() -> Iterator[None]:
-    """A migrated, empty site that is dropped afterwards. TEST_DATABASE_URL chooses the database."""
+    """An empty site that is dropped afterwards. TEST_DATABASE_URL chooses the database."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
+    # As in the tests, the tables are built from the models, which saves twenty seconds.
+    settings.DATABASES["default"]["TEST"]["MIGRATE"] = False
     databases = setup_databases(verbosity=0, interactive=False, serialized_aliases=set())
     try:
         yield

@@ -12,9 +12,9 @@ def csv_of(rows: int) -> bytes:
 
 
 def seconds_to_import(rows: int) -> float:
-    from aitools.admin.transfer.files import CSV
-    from aitools.admin.transfer.tools import ToolResource
-    from aitools.management.transfer import Operator
+    from aitools.admin.import_export.formats import CSV
+    from aitools.admin.import_export.tools import ToolResource
+    from aitools.management.import_export import Operator
 
     data, start = csv_of(rows), time.process_time()
     report = ToolResource(user=Operator()).import_data(CSV().create_dataset(data), dry_run=True)
@@ -24,7 +24,7 @@ def seconds_to_import(rows: int) -> float:
 
 
 def seconds_to_refuse(rows: int) -> float:
-    from aitools.admin.transfer.files import CSV, FileError
+    from aitools.admin.import_export.formats import CSV, FileError
 
     data, start = csv_of(rows), time.process_time()
     try:

@@ -17,10 +17,10 @@ from typing import Any
 
 from aitools.testing import ScriptedServer, calls, say
 from aitools.testing.scripted_steps import Step
-from benchmarks.cluster.deployment import Deployment, deployed, loaded_servers
-from benchmarks.cluster.editor import ADMIN, EDITORS, Editor, Turn
-from benchmarks.cluster.processes import Process
-from benchmarks.cluster.servers import Servers
+from tests.cluster.deployment import Deployment, deployed, loaded_servers
+from tests.cluster.editor import ADMIN, EDITORS, Editor, Turn
+from tests.cluster.processes import Process
+from tests.cluster.servers import Servers
 
 TOKENS_A_SECOND = 30
 LONG_ANSWER = " ".join(f"w{number}" for number in range(450))
@@ -94,26 +94,36 @@ class Chats:
             conversation = turn.conversation
 
 
-def admin_latencies(port: int, seconds: float) -> list[float]:
-    """In milliseconds, for somebody who opens five admin pages a second."""
+def admin_latencies(port: int, seconds: float) -> list[tuple[str, float]]:
+    """Each page and its milliseconds, for somebody who opens five admin pages a second."""
     visitor, deadline = Editor(EDITORS[-1], port), time.monotonic() + seconds
-    latencies: list[float] = []
+    latencies: list[tuple[str, float]] = []
     while (start := time.monotonic()) < deadline:
-        visitor.request(port, ADMIN_PAGES[len(latencies) % len(ADMIN_PAGES)])
-        latencies.append((time.monotonic() - start) * 1000)
+        visitor.request(port, page := ADMIN_PAGES[len(latencies) % len(ADMIN_PAGES)])
+        latencies.append((page, (time.monotonic() - start) * 1000))
         time.sleep(0.2)
     return latencies
 
 
 def p95(values: list[float]) -> float:
-    return statistics.quantiles(values, n=20)[-1]
+    return statistics.quantiles(values, n=20, method="inclusive")[-1]
+
+
+def report_latencies(idle: list[tuple[str, float]], busy: list[tuple[str, float]]) -> None:
+    """Page by page: the median of a quick page and a slow one together would be either's."""
+    for page in ADMIN_PAGES:
+        before, during = ([ms for each, ms in taken if each == page] for taken in (idle, busy))
+        for name, figure in (("median", statistics.median), ("p95", p95)):
+            low, high = figure(before), figure(during)
+            print(f"{page} {name}: {low:.0f} ms idle, {high:.0f} ms busy, {high / low:.1f} times")
+        print(f"{page} was opened {len(before)} times idle and {len(during)} times busy")
 
 
 def runs_that_lost_events(site: Deployment, turns: list[Turn]) -> int:
     """The stored events must spell the answer, and each drawing must be a start of it."""
     stored: dict[int, str] = defaultdict(str)
     for run, events in site.query("SELECT run_id, events FROM aitools_eventbatch ORDER BY number"):
-        stored[run] += "".join(event.get("delta", "") for event in events)
+        stored[run] += "".join(event.get("text", "") for event in events)
     return sum(
         stored[turn.id] != LONG_ANSWER
         or LONG_ANSWER not in turn.text
@@ -156,10 +166,7 @@ def measure_latency(site: Deployment, runner: str, editors: int, seconds: int) -
     [(duration,)] = site.query(durations, [turn.id for turn in chats.turns])
     print(f"{editors} editors, {len(chats.turns)} runs: {failed} failed, {lost} lost events.")
     print(f"A run took {duration:.1f} s, and its answer was drawn {drawings:.0f} times.")
-    for name, latencies in (("idle", idle), ("busy", busy)):
-        median = statistics.median(latencies)
-        print(f"Admin, {name}: median {median:.0f} ms, p95 {p95(latencies):.0f} ms")
-    print(f"p95, busy over idle: {p95(busy) / p95(idle):.1f}")
+    report_latencies(idle, busy)
     for process, used in zip(watched, cpu, strict=True):
         print(f"Cores used by {process.log.stem}: {used / seconds:.2f}")
     return not (failed or lost)

@@ -42,7 +42,7 @@ def search_by_tool(word: str, user: Any) -> Rows:
     return [(row["id"], row["title"], row["state"], row["url"], row["edit_url"]) for row in rows]
 
 
-def search_by_hand(word: str, user: Any) -> Rows:
+def search_by_hand(word: str, user: Any, elsewhere: Q | None = None) -> Rows:
     """What a developer who knows this site's kinds of grants and versions would write."""
     from cms.models import PageContent, PagePermission, PageUrl
     from cms.toolbar.utils import get_object_edit_url, get_object_preview_url
@@ -63,7 +63,8 @@ def search_by_hand(word: str, user: Any) -> Rows:
     fields = ("title", "page_title", "menu_title", "meta_description")
     if word:
         in_fields = reduce(or_, (Q(**{f"{field}__icontains": word}) for field in fields))
-        found = found.filter(in_fields | Q(pk__in=texts.values("placeholder__object_id")))
+        in_texts = Q(pk__in=texts.values("placeholder__object_id"))
+        found = found.filter(in_fields | in_texts | (elsewhere or Q()))
     urls = PageUrl.objects.filter(page=OuterRef("page"), language="en")
     found = found.annotate(path=Subquery(urls.values("path")), section=Left("page__path", 4))
     found = found.filter(page__site=1).exclude(section__in=hidden).order_by("page__path")

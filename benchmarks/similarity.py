@@ -38,9 +38,9 @@ def search_with(user: Any, **config: Any) -> Callable[[str], list[int]]:
 def search_keywords(query: str) -> list[int]:
     """BM25 over each page's English title and text."""
     from aitools.builtin.keywords import bm25_scores
-    from aitools.cms.search_sources import PageSource
+    from aitools.builtin.similarity.sources import get_sources
 
-    source = PageSource()
+    source = get_sources()["pages"]
     pages = [entry for entry in source.read(list(source.all_keys())) if entry.language == "en"]
     scores = bm25_scores(query, [page.text for page in pages])
     ranked = sorted(zip(scores, pages, strict=True), key=lambda pair: -pair[0])

@@ -6,5 +6,6 @@ from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "demo.settings")
 
-app = Celery("demo", include=["aitools.runs.runners.celery"])
+app = Celery("demo", include=["aitools.runs.runners.celery", "aitools.cms.change_sets.celery"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
+app.conf.beat_schedule = {"publish": {"task": "aitools.publish_due", "schedule": 60}}

@@ -1,4 +1,4 @@
-"""Settings of the example site. docs/example-site.md lists the variables that they read."""
+"""Settings of the example site. docs/how-to/example-site.md lists the variables that they read."""
 
 import os
 from pathlib import Path
@@ -26,6 +26,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "django.contrib.sites",
+    "django.contrib.redirects",
     "cms",
     "menus",
     "treebeard",
@@ -35,6 +36,18 @@ INSTALLED_APPS = [
     "easy_thumbnails",
     "filer",
     "djangocms_link",
+    "djangocms_frontend",
+    "djangocms_frontend.contrib.accordion",
+    "djangocms_frontend.contrib.card",
+    "djangocms_frontend.contrib.grid",
+    "djangocms_frontend.contrib.image",
+    "djangocms_frontend.contrib.jumbotron",
+    "djangocms_frontend.contrib.link",
+    "djangocms_frontend.contrib.utilities",
+    "meta",
+    "sortedm2m",
+    "taggit",
+    "djangocms_stories",
     "djangocms_alias",
     "djangocms_versioning",
     "guardian",
@@ -42,6 +55,7 @@ INSTALLED_APPS = [
     "demo",
 ]
 MIDDLEWARE = [
+    "cms.middleware.utils.ApphookReloadMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -53,6 +67,7 @@ MIDDLEWARE = [
     "cms.middleware.page.CurrentPageMiddleware",
     "cms.middleware.toolbar.ToolbarMiddleware",
     "cms.middleware.language.LanguageCookieMiddleware",
+    "django.contrib.redirects.middleware.RedirectFallbackMiddleware",
 ]
 TEMPLATES = [
     {
@@ -83,10 +98,20 @@ TIME_ZONE = "Europe/Berlin"
 STATIC_URL = "/static/"
 MEDIA_URL = "/media/"
 MEDIA_ROOT = DATA_DIR / "media"
+# Mails appear in the terminal.
+EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
 X_FRAME_OPTIONS = "SAMEORIGIN"
-CMS_TEMPLATES = [("base.html", "Standard"), ("home.html", "Home page")]
+# Without this, nobody can delete a page that has more than one version.
+DJANGOCMS_VERSIONING_ALLOW_DELETING_VERSIONS = True
+CMS_TEMPLATES = [
+    ("base.html", "Standard"),
+    ("home.html", "Home page"),
+    ("landing.html", "Landing page"),
+]
 CMS_LEGACY_STYLE = False
 CMS_ENABLE_UPDATE_CHECK = False
+META_SITE_PROTOCOL = "http"
+META_USE_SITES = True
 # django CMS pins treebeard below 6, so its warning about 6 does not apply.
 SILENCED_SYSTEM_CHECKS = ["treebeard.E001"]
 

@@ -1,10 +1,13 @@
+import gc
 import os
 
+import cms
 import pytest
 from django.apps import apps
 from django.contrib.auth import get_user_model
 from django.contrib.auth.models import Permission
 from django.core.cache import cache
+from django.db import connection
 from hypothesis import settings as hypothesis_settings
 
 from aitools.testing import ScriptedServer, registered
@@ -14,6 +17,37 @@ from tests.testapp.models import Brand
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
+# Any other test joins the slow tier with the marker `slow`.
+SLOW_PATHS = (
+    "tests/browser/",
+    "tests/demo/test_command.py",
+    "tests/packaging/",
+    "tests/services/",
+)
+# These download a model, call the programs of gettext, and take seconds to load a whole site.
+SLOW_FIXTURES = {"local_model", "extracted", "example_site"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if item.nodeid.startswith(SLOW_PATHS) or SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker("slow")
+    config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
+    items[:] = filter(applies, items)
+
+
+def applies(item):
+    if item.get_closest_marker("postgresql") and connection.vendor != "postgresql":
+        return False
+    only_on = item.get_closest_marker("django_cms")
+    return not only_on or cms.__version__.startswith(f"{only_on.args[0]}.")
+
+
+def pytest_collection_finish():
+    # What is imported by now stays, so the garbage collector need not walk it again and again.
+    gc.freeze()
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
@@ -22,6 +56,11 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"In CI a skipped test is a failure: {report.longrepr}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def database_for_every_test(db):
+    """The CMS looks up its apphooks in whichever test of a process first resolves an address."""
 
 
 @pytest.fixture(autouse=True)

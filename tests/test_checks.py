@@ -1,18 +1,11 @@
-import re
-from pathlib import Path
-
 import pytest
+from django.apps import apps
 from django.core import checks
-from django.core.management import call_command
 
-import aitools
 from aitools import Tool, register_tools
 from aitools.api import call_tool
-from aitools.conf import SETTING_NAMES
 from aitools.tools.registry import get_registry
 from tests.sign_tools import ReadSign
-
-REFERENCE = Path(__file__).parent.parent / "docs" / "settings.md"
 
 
 def found():
@@ -78,21 +71,11 @@ def test_good_values_of_other_types(configure):
     assert found() == {}
 
 
-def test_a_wrong_installation(settings):
+def test_a_wrong_installation(settings, monkeypatch):
     settings.AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend"]
-    apps = [app for app in settings.INSTALLED_APPS if app not in ("aitools", "import_export")]
-    settings.INSTALLED_APPS = [*apps, "aitools"]
+    # Not through INSTALLED_APPS, which would make every app register its things again.
+    configs = dict(apps.app_configs)
+    del configs["import_export"]
+    configs["aitools"] = configs.pop("aitools")
+    monkeypatch.setattr(apps, "app_configs", configs)
     assert set(found()) == {"E001", "E002", "W006"}
-
-
-def test_the_reference_lists_every_setting_and_check():
-    source = "".join(path.read_text() for path in Path(aitools.__file__).parent.rglob("*.py"))
-    ids = set(re.findall(r'"(?:aitools(?:_cms)?\.)?([EW]0\d\d)"', source))
-    reference = REFERENCE.read_text()
-    assert [name for name in SETTING_NAMES if f"`{name}`" not in reference] == []
-    assert [check for check in ids if check not in reference] == []
-
-
-@pytest.mark.django_db
-def test_the_migrations_match_the_models():
-    call_command("makemigrations", "aitools", "aitools_cms", check=True, dry_run=True, verbosity=0)

@@ -1,3 +1,4 @@
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django import forms
@@ -6,18 +7,22 @@ from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from aitools.admin.agent_parts import AgentPart
-from aitools.admin.attachments import GroupInline, ToolInline
+from aitools.admin.access_inspector import InspectorMixin
+from aitools.admin.agent_inline import AgentPart
+from aitools.admin.attached_tools import GroupInline, ToolInline
+from aitools.admin.concurrent_edits import ConcurrentEditsMixin
+from aitools.admin.context_tools import attach_context, wanted_context
+from aitools.admin.custom_pages import TEXT_AREAS
 from aitools.admin.display import badges, tool_badge
 from aitools.admin.evaluation import EvaluationMixin, PromptTestInline
 from aitools.admin.examples import ExampleInline
 from aitools.admin.grants import GrantsMixin
-from aitools.admin.inspector import InspectorMixin
-from aitools.admin.pages import TEXT_AREAS
-from aitools.admin.sites import SitesMixin
-from aitools.admin.transfer.mixins import AgentTransferMixin
+from aitools.admin.import_export.pages import AgentImportExportMixin
+from aitools.admin.setup_warnings import SetupWarningsMixin
+from aitools.admin.sites_field import SitesMixin
+from aitools.calls.setup_problems import agent_problems, agents_named_by, record_flaw
 from aitools.conf import get_settings
-from aitools.models import Agent, Attachment, Starter
+from aitools.models import Agent, Attachment, Starter, ToolRecord
 from aitools.models.agents import AgentGroupGrant, AgentUserGrant
 
 
@@ -39,11 +44,20 @@ class StarterInline(AgentPart, admin.TabularInline):
     classes = ["collapse"]
 
 
-class AgentAdmin(AgentTransferMixin, EvaluationMixin, InspectorMixin, GrantsMixin, SitesMixin):
+class AgentAdmin(
+    AgentImportExportMixin,
+    EvaluationMixin,
+    InspectorMixin,
+    SetupWarningsMixin,
+    ConcurrentEditsMixin,
+    GrantsMixin,
+    SitesMixin,
+):
     form = AgentForm
     formfield_overrides = TEXT_AREAS
     change_list_template = "admin/aitools/agent/list.html"
     inlines = [GroupInline, ToolInline, ExampleInline, StarterInline, PromptTestInline]
+    inline_relations = ["attachments", "examples", "starters", "tests"]
     list_display = ["name", "description", "attached", "granted_to", "enabled"]
     search_fields = ["name", "description"]
     grantable = {"use_agent": _("Use"), "view_agent": _("View"), "change_agent": _("Look after")}
@@ -83,6 +97,25 @@ class AgentAdmin(AgentTransferMixin, EvaluationMixin, InspectorMixin, GrantsMixi
         }
         return [(None, {"fields": general}), (_("Model"), model)]
 
+    def save_related(self, request: Any, form: Any, formsets: Any, change: bool) -> None:
+        # Only along with the first tool that wants it, so that it stays off once it is removed.
+        before = wanted_context(form.instance)
+        super().save_related(request, form, formsets, change)
+        for record in attach_context(form.instance, wanted_context(form.instance) - before):
+            message = _("“%s” was attached too, and is fetched as context before each message.")
+            self.message_user(request, message % record)
+
+    def warnings_after_saving(self, obj: Agent) -> Iterator[str]:
+        yield from agent_problems(obj)
+        for record, _name in _tools_that_need([obj]):
+            if flaw := record_flaw(record):
+                yield f"{record}: {flaw.text}"
+
+    def warnings_before_deleting(self, objs: Iterable[Agent]) -> Iterator[str]:
+        for record, name in _tools_that_need(objs):
+            message = _("The tool “%(tool)s” needs the agent “%(agent)s”, and will stop working.")
+            yield message % {"tool": record, "agent": name}
+
     @admin.display(description=_("tools"))
     def attached(self, agent: Agent) -> str:
         return badges(*(_attachment_badge(attachment) for attachment in agent.attachments.all()))
@@ -94,6 +127,12 @@ class AgentAdmin(AgentTransferMixin, EvaluationMixin, InspectorMixin, GrantsMixi
             *((grant.user, "plain", True) for grant in agent.user_grants),
             (_("nobody yet"), "warning", not (agent.group_grants or agent.user_grants)),
         )
+
+
+def _tools_that_need(agents: Iterable[Agent]) -> list[tuple[ToolRecord, str]]:
+    names = {agent.name for agent in agents}
+    records = ToolRecord.objects.filter(enabled=True)
+    return [(r, name) for r in records for name in agents_named_by(r) if name in names]
 
 
 def _attachment_badge(attachment: Attachment) -> tuple[Any, str, bool]:

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 
 from aitools.admin.schema_forms.generator import SchemaForm
-from aitools.admin.schema_forms.shapes import Schema
+from aitools.admin.schema_forms.introspection import Schema
 from aitools.tools.base import Tool
 from aitools.tools.schemas import plain
 

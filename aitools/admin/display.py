@@ -6,11 +6,10 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from aitools.admin.schema_forms.shapes import label_of
-from aitools.diff import compare
-from aitools.doctor import record_tool
+from aitools.admin.schema_forms.introspection import label_of
+from aitools.calls.setup_problems import record_tool
+from aitools.diff import shown_change
 from aitools.models import Call, ToolRecord
-from aitools.tools.change import Change
 
 _TONES: dict[str, str] = {
     Call.Status.SUCCEEDED: "good",
@@ -75,11 +74,5 @@ def call_details(call: Call) -> dict[str, Any]:
         "arguments": labelled(call.arguments),
         "result": labelled(call.result),
         "is_proposal": not made,
-        "changes": [_shown(change) for change in made or call.get_preview()],
+        "changes": [shown_change(change) for change in made or call.get_preview()],
     }
-
-
-def _shown(change: Change) -> dict[str, Any]:
-    # A tool may have built the address from what the model wrote.
-    is_link = change.url.lower().startswith(("/", "http://", "https://"))
-    return {"change": change, "diff": compare(change), "url": change.url if is_link else ""}

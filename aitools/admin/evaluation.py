@@ -12,9 +12,9 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
-from aitools.admin.agent_parts import AgentPart
+from aitools.admin.agent_inline import AgentPart
+from aitools.admin.custom_pages import Link, PagesMixin
 from aitools.admin.display import badge, call_details, labelled
-from aitools.admin.pages import Link, PagesMixin
 from aitools.admin.schema_forms.fields import ChoiceField
 from aitools.admin.schema_forms.nested import PairsField, RowsField
 from aitools.calls.visibility import Viewer

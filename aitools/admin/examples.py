@@ -7,25 +7,14 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from aitools.admin.agent_parts import AgentPart
-from aitools.admin.attachments import parameters_of
+from aitools.admin.agent_inline import AgentPart
 from aitools.admin.display import labelled
 from aitools.admin.schema_forms.fields import ChoiceField, ValueField, text_area
+from aitools.admin.schema_forms.introspection import properties_of
 from aitools.admin.schema_forms.nested import PairsField, RowsField
-from aitools.admin.schema_forms.shapes import properties_of
+from aitools.calls.setup_problems import argument_errors, parameters_of
 from aitools.models import Example, ToolRecord
 from aitools.tools.change import as_text
-from aitools.tools.schemas import field_errors
-
-
-def argument_errors(
-    record: ToolRecord | None, arguments: dict[str, Any], user: Any
-) -> dict[str, str]:
-    """What is wrong with an example's call, by path. The model would copy the mistake."""
-    if not (schema := parameters_of(record, user)):
-        return {}
-    # An attachment's rules may hide a required argument from the model.
-    return field_errors({"additionalProperties": False, **schema, "required": []}, arguments)
 
 
 class ExampleForm(forms.ModelForm):
@@ -55,7 +44,10 @@ class ExampleForm(forms.ModelForm):
         for name, spec in properties_of(schema, schema).items():
             if spec.get("type") == "string" and name in arguments:
                 arguments[name] = as_text(arguments[name])
-        if errors := argument_errors(record, arguments, self.user):
+        # A stored call is not judged again, as this user may be offered fewer of its arguments.
+        stored = [(call["tool"], call["arguments"]) for call in self.instance.calls]
+        is_stored = (row["tool"], arguments) in stored
+        if not is_stored and (errors := argument_errors(record, arguments, self.user)):
             raise forms.ValidationError([f"{record}, {p}: {m}" for p, m in errors.items()])
         return arguments
 

@@ -22,8 +22,8 @@ from django.utils.translation import gettext_lazy
 from guardian.shortcuts import assign_perm, remove_perm
 from guardian.utils import get_group_obj_perms_model, get_user_obj_perms_model
 
-from aitools.admin.authority import holds
-from aitools.admin.pages import Link, PagesMixin
+from aitools.admin.custom_pages import Link, PagesMixin
+from aitools.admin.escalation import holds
 
 
 def staff_users() -> QuerySet[Any]:

@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.utils.translation import gettext as _
 
-from aitools.admin.pages import PagesMixin
+from aitools.admin.custom_pages import PagesMixin
 from aitools.models.memory import MemoryOptOut, Note
 
 

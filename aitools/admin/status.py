@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.utils.translation import gettext as _
 
+from aitools.admin.custom_pages import PagesMixin
 from aitools.admin.display import badge
-from aitools.admin.pages import PagesMixin
 from aitools.doctor import examine
 
 

@@ -14,7 +14,7 @@ from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from aitools.admin.pages import PagesMixin
+from aitools.admin.custom_pages import PagesMixin
 from aitools.calls.access import may_chat, usable_agents
 from aitools.conf import get_settings
 from aitools.mcp_server.views import serve
@@ -42,7 +42,12 @@ class AccessTokenAdmin(PagesMixin):
     actions = ["revoke"]
 
     def get_urls(self) -> list[URLPattern]:
-        return [path("mcp/", serve, name=self._url_name("mcp")), *super().get_urls()]
+        return [
+            path("mcp/", serve, name=self._url_name("mcp")),
+            # Some clients drop the last slash, and the admin would send them to its login.
+            path("mcp", serve),
+            *super().get_urls(),
+        ]
 
     def get_queryset(self, request: Any) -> QuerySet[AccessToken]:
         tokens = super().get_queryset(request)

@@ -5,9 +5,9 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext as _
 
-from aitools.admin.authority import tool_errors
 from aitools.admin.config_form import REFRESH, ConfigForm
-from aitools.admin.inherited import class_prompt, show_inherited
+from aitools.admin.escalation import tool_errors
+from aitools.admin.inherited_text import class_prompt, show_inherited
 from aitools.calls.config import config_errors
 from aitools.calls.sync import free_name
 

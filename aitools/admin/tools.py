@@ -1,3 +1,4 @@
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.contrib import admin
@@ -9,25 +10,41 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 from guardian.shortcuts import get_objects_for_user
 
-from aitools.admin.authority import may_delete_tool, tool_errors
+from aitools.admin.concurrent_edits import ConcurrentEditsMixin
+from aitools.admin.custom_pages import TEXT_AREAS, PagesMixin
 from aitools.admin.display import badge, badges, description_of, labelled, tool_badge
+from aitools.admin.escalation import may_delete_tool, tool_errors
 from aitools.admin.grants import GrantsMixin
-from aitools.admin.pages import TEXT_AREAS, PagesMixin
-from aitools.admin.renames import follow_renames
-from aitools.admin.sites import SitesMixin
+from aitools.admin.import_export.pages import ToolImportExportMixin
+from aitools.admin.setup_warnings import SetupWarningsMixin
+from aitools.admin.sites_field import SitesMixin
 from aitools.admin.status import StatusMixin
-from aitools.admin.tester import TesterMixin
 from aitools.admin.tool_form import ToolForm
-from aitools.admin.transfer.mixins import ToolTransferMixin
+from aitools.admin.tool_references import agents_naming, follow_renames
+from aitools.admin.try_tool import TesterMixin
+from aitools.calls.setup_problems import (
+    Referents,
+    provider_problems,
+    record_flaw,
+    record_tool,
+    tool_problems,
+)
 from aitools.calls.sync import sync_records
-from aitools.doctor import record_flaw, record_tool
 from aitools.models import Agent, ToolGroup, ToolRecord
 from aitools.tools.registry import get_registry
 
 CLASS_PARAMETER = "tool_class"
 
 
-class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, SitesMixin):
+class ToolRecordAdmin(
+    ToolImportExportMixin,
+    TesterMixin,
+    StatusMixin,
+    SetupWarningsMixin,
+    ConcurrentEditsMixin,
+    GrantsMixin,
+    SitesMixin,
+):
     form = ToolForm
     formfield_overrides = TEXT_AREAS
     change_form_template = "admin/aitools/toolrecord/form.html"
@@ -50,6 +67,23 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
     def get_grants_warning(self, obj: ToolRecord) -> Any:
         return "" if obj.restricted else _("This tool is not restricted, so grants change nothing.")
 
+    def warnings_after_saving(self, obj: ToolRecord) -> list[str]:
+        if not obj.enabled:
+            return []
+        problems = tool_problems(obj, use_network=True)
+        if getattr(obj.get_class(), "runs_at_provider", ""):
+            agents = [None, *Agent.objects.all()] if obj.is_default else _agents_with(obj)
+            problems += [text for agent in agents for text in provider_problems(agent)]
+        return problems
+
+    def warnings_before_deleting(self, objs: Iterable[ToolRecord]) -> Iterator[str]:
+        naming = agents_naming()
+        for record in objs:
+            yield from _loss_warnings(record, _agents_with(record))
+            if names := naming.get(record.name):
+                message = _("Examples or test prompts of these agents use “%(tool)s”: %(agents)s.")
+                yield message % {"tool": record, "agents": ", ".join(sorted(names))}
+
     # The list.
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
@@ -57,6 +91,12 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
             sync_records()
         context = {"problems": get_registry().problems, **(extra_context or {})}
         return super().changelist_view(request, context)
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist, referents = super().get_changelist_instance(request), Referents()
+        for record in changelist.result_list:
+            record.flaw = record_flaw(record, referents)
+        return changelist
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[ToolRecord], search_term: str
@@ -70,9 +110,9 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
         return queryset.filter(pk__in=found), False
 
     @admin.display(description=_("description"))
-    def summary(self, record: ToolRecord) -> Any:
+    def summary(self, record: Any) -> Any:
         text = description_of(record)
-        if not (flaw := record_flaw(record)):
+        if not (flaw := record.flaw):
             return text
         # Many tools are installed and never set up, which is no cause for alarm.
         if not record.enabled:
@@ -94,7 +134,10 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
 
     @admin.action(description=_("Enable selected tools"), permissions=["change"])
     def enable(self, request: HttpRequest, records: QuerySet[ToolRecord]) -> None:
+        # Read first, as the list may be filtered by the very value that changes.
+        chosen = list(records)
         self._switch(request, records, "enabled", True)
+        self.warn(request, (text for r in chosen for text in tool_problems(r, use_network=False)))
 
     @admin.action(description=_("Disable selected tools"), permissions=["change"])
     def disable(self, request: HttpRequest, records: QuerySet[ToolRecord]) -> None:
@@ -159,7 +202,9 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
             # The form's instance may hold values that were refused.
             context["flaw"] = not form.is_bound and record_flaw(record)
             context["needs"] = getattr(record_tool(record), "permissions", ())
-            context["agents"] = _agents_with(record, request.user)
+            context["agents"] = get_objects_for_user(
+                request.user, ["view_agent", "change_agent"], _agents_with(record), any_perm=True
+            )
         return super().render_change_form(request, context, *args, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
@@ -172,10 +217,13 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
 
     def _add_companions(self, request: HttpRequest, record: ToolRecord) -> None:
         tool = record_tool(record)
-        shared = ("tool_class", "enabled", "is_default", "deferred", "restricted", "sites")
+        shared = ("tool_class", "enabled", "deferred", "restricted", "sites")
         for suggestion in tool.companions() if tool else ():
             values = {name: getattr(record, name) for name in shared}
             companion = ToolRecord(name=suggestion.name, config=suggestion.config, **values)
+            # Putting a write into every chat is a decision of its own.
+            only_reads = getattr(record_tool(companion), "read_only", False)
+            companion.is_default = record.is_default and only_reads
             try:
                 companion.full_clean()
                 if errors := tool_errors(request.user, companion):
@@ -188,10 +236,15 @@ class ToolRecordAdmin(ToolTransferMixin, TesterMixin, StatusMixin, GrantsMixin, 
                 continue
             companion.save()
             self.log_addition(request, companion, [{"added": {}}])
-            self.message_user(request, _("“%s” was added with it.") % companion, "success")
+            added = _("“%s” was added with it.")
+            if companion.is_default:
+                added = _("“%s” was added with it, also as a default tool.")
+            elif record.is_default:
+                added = _("“%s” was added with it. It writes, so it was not made a default tool.")
+            self.message_user(request, added % companion, "success")
 
 
-class ToolGroupAdmin(PagesMixin):
+class ToolGroupAdmin(SetupWarningsMixin, ConcurrentEditsMixin, PagesMixin):
     formfield_overrides = TEXT_AREAS
     list_display = ["name", "description", "members"]
     search_fields = ["name"]
@@ -199,6 +252,10 @@ class ToolGroupAdmin(PagesMixin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ToolGroup]:
         return super().get_queryset(request).prefetch_related("tools")
+
+    def warnings_before_deleting(self, objs: Iterable[ToolGroup]) -> Iterator[str]:
+        for group in objs:
+            yield from _loss_warnings(group, Agent.objects.filter(attachments__group=group))
 
     @admin.display(description=_("tools"))
     def members(self, group: ToolGroup) -> Any:
@@ -209,7 +266,11 @@ def _chosen_class(request: HttpRequest) -> str:
     return request.POST.get(CLASS_PARAMETER) or request.GET.get(CLASS_PARAMETER, "")
 
 
-def _agents_with(record: ToolRecord, user: Any) -> QuerySet[Agent]:
+def _agents_with(record: ToolRecord) -> QuerySet[Agent]:
     attached = Q(attachments__tool=record) | Q(attachments__group__tools=record)
-    agents = Agent.objects.filter(attached).distinct()
-    return get_objects_for_user(user, ["view_agent", "change_agent"], agents, any_perm=True)
+    return Agent.objects.filter(attached).distinct()
+
+
+def _loss_warnings(lost: ToolRecord | ToolGroup, agents: QuerySet[Agent]) -> Iterator[str]:
+    if names := ", ".join(map(str, agents)):
+        yield _("These agents will lose “%(name)s”: %(agents)s.") % {"name": lost, "agents": names}

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core import checks
 
-from aitools.builtin.admin_model.catalog import admins_of
+from aitools.builtin.admin_model.pickable import admins_of
 from aitools.builtin.files.roots import root_problem
 from aitools.builtin.mcp.connection import settings_mistakes
 from aitools.builtin.similarity.sources import ModelSource, get_sources, settings_problem
@@ -19,6 +19,14 @@ def _warning(number: int, setting: str, problem: str, hint: str) -> checks.Warni
 
 @checks.register()
 def check_builtin_settings(**kwargs: Any) -> list[checks.CheckMessage]:
+    """
+    aitools.W030: `EMBEDDINGS` is wrong.
+    aitools.W031: An entry of `MCP_SERVERS` is wrong.
+    aitools.W032: MCP is set up, but its SDK is not installed.
+    aitools.W033: An entry of `FILE_ROOTS` is wrong.
+    aitools.W034: An entry of `SECRETS` is wrong.
+    aitools.W035: An entry of `PRIVATE_HOSTS` is not a host.
+    """
     config = get_settings()
     mappings = (config.EMBEDDINGS, config.MCP_SERVERS, config.FILE_ROOTS, config.SECRETS)
     if not all(isinstance(each, dict) for each in mappings):
@@ -30,18 +38,18 @@ def _embeddings() -> Iterator[checks.Warning]:
     if not get_settings().EMBEDDINGS:
         return
     if problem := settings_problem():
-        hint = "Similarity search is off until it is corrected. See docs/similarity.md."
+        hint = "Similarity search is off until it is corrected. See docs/how-to/similarity.md."
         yield _warning(30, "EMBEDDINGS", problem, hint)
         return
     for source in get_sources().values():
         if isinstance(source, ModelSource) and not admins_of(source.model):
             problem = f"{source.name} has no ModelAdmin, so nobody may find its rows."
-            yield _warning(30, "EMBEDDINGS", problem, "See docs/similarity.md.")
+            yield _warning(30, "EMBEDDINGS", problem, "See docs/how-to/similarity.md.")
 
 
 def _mcp() -> Iterator[checks.Warning]:
     for mistake in settings_mistakes():
-        yield _warning(31, "MCP_SERVERS", mistake, "See docs/mcp.md.")
+        yield _warning(31, "MCP_SERVERS", mistake, "See docs/how-to/mcp.md.")
     for setting in ("MCP_SERVERS", "SERVE_MCP"):
         if getattr(get_settings(), setting) and not find_spec("mcp"):
             yield _warning(32, setting, "the MCP SDK is missing.", "Install django-aitools[mcp].")
@@ -50,7 +58,7 @@ def _mcp() -> Iterator[checks.Warning]:
 def _file_roots() -> Iterator[checks.Warning]:
     for name, root in get_settings().FILE_ROOTS.items():
         if problem := root_problem(root):
-            yield _warning(33, "FILE_ROOTS", f"“{name}”: {problem}", "See docs/files.md.")
+            yield _warning(33, "FILE_ROOTS", f"“{name}”: {problem}", "See docs/how-to/files.md.")
 
 
 def _secrets() -> Iterator[checks.Warning]:
@@ -61,7 +69,7 @@ def _secrets() -> Iterator[checks.Warning]:
             and isinstance(secret.get("HOSTS"), list | tuple)
         ):
             problem = f"“{name}” needs a VALUE as text, and a list of HOSTS."
-            yield _warning(34, "SECRETS", problem, "See docs/web.md.")
+            yield _warning(34, "SECRETS", problem, "See docs/how-to/web.md.")
 
 
 def _private_hosts() -> Iterator[checks.Warning]:
@@ -69,4 +77,4 @@ def _private_hosts() -> Iterator[checks.Warning]:
     for host in hosts if isinstance(hosts, list | tuple | set) else ():
         if not isinstance(host, str) or {"/", "*"} & set(host):
             problem = f"“{host}” is not a host. Leave out https://, paths, ranges and wildcards."
-            yield _warning(35, "PRIVATE_HOSTS", problem, "See docs/web.md.")
+            yield _warning(35, "PRIVATE_HOSTS", problem, "See docs/how-to/web.md.")

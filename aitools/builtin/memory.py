@@ -47,6 +47,7 @@ def _require_room(text: str, context: ToolContext) -> None:
 
 class MemoryTool(Tool):
     groups = ["Memory"]
+    is_backstage = True
 
     def has_permission(self, user: Any) -> bool:
         return not MemoryOptOut.objects.filter(user=user).exists()

@@ -42,6 +42,7 @@ class SearchTools(Tool):
     }
     read_only = True
     needs_model = True
+    finds_tools = True
     requires = {"bm25s": "django-aitools[search]"}
     activity_label = _("Looking for a tool…")
     done_label = _("Looked for a tool")
@@ -62,7 +63,11 @@ class SearchTools(Tool):
             for tool, score in ranked[: self.config["limit"]]
         ]
         if tools and not found:
-            return {"tools": [], "note": "No tool has these words. Try others."}
+            note = (
+                "No tool has these words. This finds tools, not facts. If what you were shown "
+                "tells enough, answer from that. Else try other words."
+            )
+            return {"tools": [], "note": note}
         return {"tools": found}
 
 

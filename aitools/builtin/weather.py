@@ -7,6 +7,8 @@ from django.utils.translation import gettext_lazy as _
 from aitools import Tool, ToolContext, ToolError, register_tools
 from aitools.conf import get_settings
 
+MOST_MATCHES = 4
+MOST_SEARCHED = 100
 # The WMO codes that Open-Meteo reports.
 CONDITIONS = {
     0: "clear sky",
@@ -91,9 +93,11 @@ class GetWeather(Tool):
             raise ToolError(gettext("The weather service's answer could not be read.")) from None
 
     def _find(self, name: str, locale: str) -> list[dict[str, Any]]:
-        query = {"name": name.strip(), "count": 4, "language": locale.partition("-")[0]}
+        # Open-Meteo may cut its list to `count` before it filters by the region after the comma.
+        count = MOST_SEARCHED if "," in name else MOST_MATCHES
+        query = {"name": name.strip(), "count": count, "language": locale.partition("-")[0]}
         if places := _ask(get_settings().GEOCODING_URL, query).get("results"):
-            return places
+            return places[:MOST_MATCHES]
         raise ToolError(gettext("No place is called “%s”. Try the nearest town.") % name)
 
     def _weather(self, place: dict[str, Any], days: int) -> dict[str, Any]:

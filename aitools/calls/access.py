@@ -7,21 +7,20 @@ from functools import cached_property
 from typing import Any
 
 from django.contrib.auth import get_user_model
+from django.db.models.functions import Length
 from django.utils.translation import gettext as _
 from guardian.shortcuts import get_objects_for_user
 
-from aitools.calls import rows
+from aitools.calls import records
 from aitools.calls.config import config_errors
 from aitools.calls.rules import Rules, restrict, rule_errors
 from aitools.conf import get_settings
 from aitools.exceptions import Denied
-from aitools.models import Agent, ToolRecord
+from aitools.models import Agent, ToolRecord, Upload
 from aitools.providers import ToolDefinition
 from aitools.tools.base import Tool
 from aitools.tools.context import ToolContext
 from aitools.tools.schemas import schema_problem
-
-SEARCH_CLASS = "search_tools"
 
 logger = logging.getLogger("aitools")
 
@@ -68,7 +67,7 @@ def may_chat(user: Any) -> bool:
 def usable_agents(user: Any, site_id: int | None) -> list[Agent]:
     if not user.is_active:
         return []
-    agents = get_objects_for_user(user, "aitools.use_agent", Agent.objects.filter(enabled=True))
+    agents = get_objects_for_user(user, "use_agent", Agent.objects.filter(enabled=True))
     return [agent for agent in agents if _is_on_site(agent, site_id)]
 
 
@@ -92,14 +91,15 @@ def survey(context: ToolContext, chosen: Collection[str] | None = None) -> list[
 
     Trusted code may give the names that are `chosen` in place of the default and attached tools.
     """
-    judge = _Judge(context, chosen)
-    return [judge.verdict(record) for record in ToolRecord.objects.order_by("pk")]
+    check = _AccessCheck(context, chosen)
+    return [check.verdict(record) for record in ToolRecord.objects.order_by("pk")]
 
 
 def offers(context: ToolContext, chosen: Collection[str] | None = None) -> list[Offer]:
     """The tools that are offered, oldest first: a new one then leaves the prompt's prefix alone."""
-    judge = _Judge(context, chosen)
-    verdicts = map(judge.verdict, filter(judge.is_in_set, rows.enabled_records()))
+    check = _AccessCheck(context, chosen)
+    enabled = ToolRecord.objects.filter(enabled=True).order_by("pk")
+    verdicts = map(check.verdict, filter(check.is_in_set, enabled))
     return [verdict.offer for verdict in verdicts if verdict.offer]
 
 
@@ -107,7 +107,7 @@ def authorize(
     record: ToolRecord, context: ToolContext, chosen: Collection[str] | None = None
 ) -> Offer:
     """The offer of one record, or Denied."""
-    verdict = _Judge(context, chosen, only=record).verdict(record)
+    verdict = _AccessCheck(context, chosen, only=record).verdict(record)
     if verdict.offer is None:
         raise Denied(verdict.reason)
     return verdict.offer
@@ -136,21 +136,31 @@ def is_unguarded(tool: Tool) -> bool:
     return not (tool.read_only or tool.permissions or tool.defines("has_permission"))
 
 
-class _Judge:
+class _AccessCheck:
     def __init__(
         self, context: ToolContext, chosen: Collection[str] | None, only: ToolRecord | None = None
     ) -> None:
         self.context = context
         self.chosen = chosen
-        self.attachments = rows.attachments(context.agent, only) if context.agent else {}
+        self.attachments = records.attachments(context.agent, only) if context.agent else {}
 
     def is_in_set(self, record: ToolRecord) -> bool:
         # It needs no attaching: it finds only tools that are offered anyway.
-        if record.tool_class == SEARCH_CLASS:
+        if (tool_class := record.get_class()) and tool_class.finds_tools:
             return True
+        # Nor does this, as it reads only what the user has sent to be read.
+        if getattr(tool_class, "reads_attachments", False):
+            return self.has_long_attachment
         if self.chosen is not None:
             return record.name in self.chosen
         return record.is_default or record.pk in self.attachments
+
+    @cached_property
+    def has_long_attachment(self) -> bool:
+        if not (conversation := self.context.conversation):
+            return False
+        texts = Upload.objects.filter(message__conversation=conversation, media_type=Upload.TEXT)
+        return texts.alias(size=Length("data")).filter(size__gt=Upload.SHORT_TEXT).exists()
 
     def verdict(self, record: ToolRecord) -> Verdict:
         try:
@@ -202,7 +212,7 @@ class _Judge:
         return Offer(
             record=record,
             tool=tool,
-            parameters=restrict(parameters, rules),
+            parameters=restrict(parameters, rules, tool.required_if_limited),
             prompt=(own and own.prompt) or record.prompt or str(tool.get_prompt(self.context)),
             rules=rules,
             always_ask=any(item.always_ask for item in attachments),
@@ -226,4 +236,4 @@ def _is_on_site(row: Agent | ToolRecord, site_id: int | None) -> bool:
 def _holds_use(user: Any, row: Agent | ToolRecord) -> bool:
     """For all rows of its kind, or for this one."""
     for_all = user.has_perm(f"aitools.use_{row._meta.model_name}")
-    return for_all or (user.is_active and rows.is_granted(row, user))
+    return for_all or (user.is_active and records.is_granted(row, user))

@@ -4,10 +4,11 @@ import json
 import math
 from typing import Any
 
+from django.db import connection
 from django.utils.translation import gettext as _
 
 from aitools.calls.access import Offer
-from aitools.calls.rules import with_fixed, without_fixed
+from aitools.calls.rules import with_defaults, with_fixed, without_fixed
 from aitools.conf import get_settings
 from aitools.exceptions import ToolError
 from aitools.text import storable
@@ -28,6 +29,8 @@ def parse_arguments(text: str) -> dict[str, Any]:
         raise ToolError(_("The arguments are not valid JSON: %s") % error) from None
     if too_deep:
         raise ToolError(_("The arguments are nested over %d levels deep.") % config.MAX_NESTING)
+    if arguments is None:  # What some models write for a tool that takes nothing.
+        return {}
     if not isinstance(arguments, dict):
         raise ToolError(_("The arguments must be a JSON object."))
     return storable(arguments)
@@ -38,7 +41,18 @@ def validate_arguments(offer: Offer, arguments: dict[str, Any]) -> dict[str, Any
     arguments = without_fixed(arguments, offer.rules)
     if errors := field_errors(_closed(offer.parameters), arguments):
         raise ToolError(_("The arguments are invalid, so nothing was done."), fields=errors)
-    return with_fixed(arguments, offer.rules)
+    return with_fixed(with_defaults(arguments, offer.rules, offer.parameters), offer.rules)
+
+
+def in_stored_order(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The keys as the database will give them back: only SQLite keeps their order."""
+    if connection.vendor == "sqlite":
+        return arguments
+    return json.loads(json.dumps(arguments), object_pairs_hook=_shortest_key_first)
+
+
+def _shortest_key_first(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    return dict(sorted(pairs, key=lambda pair: (len(pair[0].encode()), pair[0].encode())))
 
 
 def _closed(schema: dict[str, Any]) -> dict[str, Any]:

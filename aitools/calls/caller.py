@@ -5,7 +5,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from aitools.calls.access import load_user, may_chat
-from aitools.calls.rows import find_agent
+from aitools.calls.records import find_agent
 from aitools.exceptions import Denied
 from aitools.models import Agent, Call, Run
 from aitools.providers import ToolDefinition
@@ -27,6 +27,8 @@ class Caller:
     chosen: Collection[str] | None = None
     """Names that trusted code chose in place of the default and attached tools."""
     deferred_tools: Sequence[ToolDefinition] = ()
+    asker_id: Any = None
+    """The colleague whose hand-over the user is approving."""
 
     @property
     def rehearses(self) -> bool:

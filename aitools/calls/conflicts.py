@@ -1,5 +1,7 @@
 """Makes sure that what is about to be written is what the user approved."""
 
+from dataclasses import replace
+
 from django.utils.translation import gettext as _
 
 from aitools.diff import changed_words
@@ -13,6 +15,9 @@ def require_same(call: Call, fresh: list[Change]) -> None:
 
     Earlier calls of the same step may have changed other words of that text meanwhile.
     """
+    if not any("basis" in change for change in call.preview):
+        # A card of format 1 has none to compare with.
+        fresh = [replace(change, basis="") for change in fresh]
     shown, now = _by_key(call.get_preview()), _by_key(fresh)
     # A keyed change that nobody saw is simply not selected; any other would be made unseen.
     if unseen := [change for key, change in now.items() if key not in shown and not change.key]:
@@ -22,7 +27,7 @@ def require_same(call: Call, fresh: list[Change]) -> None:
         if old.key in call.unticked:
             continue
         new = now.get(key)
-        if new is None or (new.target, new.live) != (old.target, old.live):
+        if new is None or _setting(new) != _setting(old):
             raise stale(old.label)
         if (new.before, new.after) == (old.before, old.after):
             continue
@@ -38,10 +43,18 @@ def stale(label: str) -> Conflict:
 
 def _by_key(changes: list[Change]) -> dict[str | int, Change]:
     # Mere notes may come and go.
-    edits = [item for item in changes if not (item.note and item.before is item.after is None)]
+    edits = [
+        item
+        for item in changes
+        if item.basis or not (item.note and item.before is item.after is None)
+    ]
     by_key: dict[str | int, Change] = dict(enumerate(item for item in edits if not item.key))
     by_key.update((item.key, item) for item in edits if item.key)
     return by_key
+
+
+def _setting(change: Change) -> tuple[str, bool | None, str]:
+    return change.target, change.live, change.basis
 
 
 def _changes_of_earlier_siblings(call: Call) -> list[Change]:

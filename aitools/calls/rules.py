@@ -1,11 +1,12 @@
 """Argument rules of an attachment: {path: {"fixed": value} or {"allowed": [values]}}.
 
+An optional argument with allowed values may be left out, unless its rule has "required": true.
 A path such as "resources.template" passes through objects and lists.
 """
 
 import copy
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -23,7 +24,7 @@ def rule_errors(schema: Schema, rules: Rules) -> dict[str, str]:
         holder, name = _holder(schema, path)
         if (spec := holder.get("properties", {}).get(name)) is None:
             errors[path] = _("The tool has no such argument.")
-        elif not _is_well_formed(rule):
+        elif not is_well_formed(rule):
             errors[path] = _("Give either a fixed value or a list of allowed values.")
         else:
             spec = {**(spec if "fixed" in rule else _item(schema, spec))}
@@ -34,7 +35,7 @@ def rule_errors(schema: Schema, rules: Rules) -> dict[str, str]:
     return errors
 
 
-def restrict(schema: Schema, rules: Rules) -> Schema:
+def restrict(schema: Schema, rules: Rules, required_if_limited: Sequence[str] = ()) -> Schema:
     """The parameters as the model sees them: fixed ones gone, limited ones with their choices."""
     if not rules:
         return schema
@@ -42,18 +43,39 @@ def restrict(schema: Schema, rules: Rules) -> Schema:
     # Inner ones first, as fixing an object removes its fields.
     for path, rule in sorted(rules.items(), key=lambda item: -item[0].count(".")):
         holder, name = _holder(schema, path)
-        required = [other for other in holder.get("required", ()) if other != name]
+        required = dict.fromkeys(holder.get("required", ()))
         if "fixed" in rule:
             holder["properties"].pop(name, None)
+            required.pop(name, None)
         else:
-            spec = holder["properties"][name]
-            if "items" in spec:
-                spec["minItems"] = max(spec.get("minItems", 0), 1)
-            spec.get("items", spec)["enum"] = rule["allowed"]
-            # Left out, it would fall back to a default that the rule may not allow.
-            required.append(name)
-        holder["required"] = required
+            _limit(holder["properties"][name], rule["allowed"])
+            if rule.get("required") or path in required_if_limited:
+                required[name] = None
+        holder["required"] = list(required)
     return schema
+
+
+def _limit(spec: Schema, allowed: list[Any]) -> None:
+    """A default that the rule does not allow gives way to one that it does."""
+    spec.get("items", spec)["enum"] = allowed
+    if is_list := "items" in spec:
+        spec["minItems"] = max(spec.get("minItems", 0), 1)
+    if spec.get("default") is not None:
+        values = spec["default"] if is_list else [spec["default"]]
+        if not values or any(value not in allowed for value in values):
+            spec["default"] = allowed[: spec.get("maxItems")] if is_list else allowed[0]
+
+
+def with_defaults(arguments: dict[str, Any], rules: Rules, restricted: Schema) -> dict[str, Any]:
+    """Fill in limited arguments that were left out, or the tool would use its own default."""
+    limited = [path for path, rule in rules.items() if "allowed" in rule]
+    arguments = copy.deepcopy(arguments) if limited else arguments
+    for path in limited:
+        holder, name = _holder(restricted, path)
+        if (default := holder.get("properties", {}).get(name, {}).get("default")) is not None:
+            for values in _objects_at(arguments, path.split(".")[:-1]):
+                values.setdefault(name, copy.deepcopy(default))
+    return arguments
 
 
 def with_fixed(arguments: dict[str, Any], rules: Rules) -> dict[str, Any]:
@@ -85,10 +107,13 @@ def _objects_at(value: Any, path: list[str]) -> Iterator[dict[str, Any]]:
         yield from _objects_at(value.get(path[0]), path[1:]) if path else [value]
 
 
-def _is_well_formed(rule: Any) -> bool:
-    if not isinstance(rule, dict) or len(rule) != 1:
+def is_well_formed(rule: Any) -> bool:
+    if not isinstance(rule, dict):
         return False
-    return "fixed" in rule or (isinstance(rule.get("allowed"), list) and bool(rule["allowed"]))
+    if rule.keys() - {"required"} == {"allowed"}:
+        is_list = isinstance(rule["allowed"], list) and bool(rule["allowed"])
+        return is_list and isinstance(rule.get("required", False), bool)
+    return rule.keys() == {"fixed"}
 
 
 def _holder(schema: Schema, path: str) -> tuple[Schema, str]:

@@ -30,7 +30,7 @@ def launcher_script(request: Any) -> Script | None:
         "data-unavailable": _("The assistant could not be loaded. Are you still logged in?"),
         "data-posted": request.method == "POST",
     }
-    if nonce := _csp_nonce(request):
+    if nonce := csp_nonce(request):
         attributes["nonce"] = nonce
     return Script("aitools/chat/launcher.js", **attributes)
 
@@ -39,7 +39,7 @@ def _admin_site_name(request: Any) -> str | None:
     return request.resolver_match.namespace if request.resolver_match else None
 
 
-def _csp_nonce(request: Any) -> str:
+def csp_nonce(request: Any) -> str:
     """That of django-csp or of Django 6. Both make it only when it is read as text."""
     for name in ("csp_nonce", "_csp_nonce"):
         if (nonce := getattr(request, name, None)) is not None:

@@ -18,9 +18,8 @@ def live_part(events: list[dict[str, Any]]) -> Live:
     activity = ""
     for event in events:
         if event["type"] == TEXT:
-            pieces.append(event["delta"])
+            pieces.append(event["text"])
         else:
             pieces = []
-            is_start = event["type"] == "TOOL_CALL_START"
-            activity = event.get("metadata", {}).get("activity", "") if is_start else ""
+            activity = event.get("activity", "")
     return Live("".join(pieces), activity)

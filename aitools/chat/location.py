@@ -44,7 +44,7 @@ class Location:
 
 
 def find_location(request: HttpRequest, url: str) -> Location:
-    if not (address := _resolve(request, url)):
+    if not (address := resolve_address(request, url)):
         return Location()
     answers = locate.send(sender=None, request=request, address=address)
     known: list[Any] = [found for _, found in answers if found]
@@ -53,7 +53,7 @@ def find_location(request: HttpRequest, url: str) -> Location:
     return known[0] if known else _in_admin(request, address)
 
 
-def _resolve(request: HttpRequest, url: str) -> Address | None:
+def resolve_address(request: HttpRequest, url: str) -> Address | None:
     prefix = get_script_prefix()
     if not url.startswith(prefix) or not url_has_allowed_host_and_scheme(url, None):
         return None

@@ -1,10 +1,12 @@
 """Which of a conversation's drafts the user can take live with a button."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 from aitools.calls.access import offers
-from aitools.models import Call, ToolRecord
+from aitools.models import Agent, Call, ToolRecord
+from aitools.tools.change import Change
 from aitools.tools.context import ToolContext
 
 Request = dict[str, Any]
@@ -16,41 +18,54 @@ class Drafts:
 
     def __init__(self, user: Any, calls: Iterable[Call]) -> None:
         self.user = user
-        self._standing = sorted((c for c in calls if not c.undone_by_id), key=lambda c: c.pk)
         self._tools: dict[tuple[Any, ...], str] = {}
-        self._published_by = {
-            _draft_of(change): call.pk
-            for call in self._standing
-            for change in call.changes
-            if change["live"]
-        }
+        self._publishings: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        for call in calls:
+            if not (call.undone_by_id or call.source == Call.Source.UNDO):
+                for change in call.get_changes():
+                    if change.live:
+                        self._publishings[change.target].append((call.pk, change.language))
 
     def requests(self, call: Call) -> list[Request]:
         """What would publish this call's drafts, each by the name of a record."""
-        if call.undone_by_id:
-            return []
         return [
-            {**change["publish"], "tool": name}
-            for change in call.changes
-            if change["publish"]
-            and self._published_by.get(_draft_of(change), 0) < call.pk
-            and (name := self._record_name(change["publish"]["tool"], call))
+            {**request, "tool": name}
+            for change in self.unpublished(call)
+            if (request := change.publish)
+            and not request.get("by_colleague")
+            and (name := self._record_name(request["tool"], call))
         ]
+
+    def unpublished(self, call: Call) -> list[Change]:
+        drafts = [] if call.undone_by_id else [c for c in call.get_changes() if c.publish]
+        return [change for change in drafts if not self._is_published(change, since=call)]
+
+    def are_live(self, call: Call) -> bool:
+        """Whether the call has written drafts, and all of them have been published since."""
+        drafts = [change for change in call.get_changes() if change.publish]
+        return bool(drafts) and all(self._is_published(each, since=call) for each in drafts)
+
+    def _is_published(self, change: Change, since: Call) -> bool:
+        """A page has a draft in each language. A change that names none stands for any."""
+        return any(
+            pk >= since.pk and (language == change.language or not (language and change.language))
+            for pk, language in self._publishings.get(change.target, ())
+        )
 
     def _record_name(self, tool_class: str, call: Call) -> str:
         """The button is the user's own act, so the agent need not have the tool."""
         key = (tool_class, call.agent_id, call.site_id)
         if key not in self._tools:
-            names = ToolRecord.objects.filter(tool_class=tool_class).values_list("name", flat=True)
-            context = ToolContext(user=self.user, agent=call.agent, site_id=call.site_id)
-            records = (offer.record for offer in offers(context, set(names)))
-            self._tools[key] = next((r.name for r in records if r.tool_class == tool_class), "")
+            self._tools[key] = record_name(tool_class, self.user, call.site_id, call.agent)
         return self._tools[key]
 
 
-def _draft_of(change: dict[str, Any]) -> tuple[str, Any]:
-    """A page has a draft in each language."""
-    return change["target"], change["undo_data"].get("language")
+def record_name(tool_class: str, user: Any, site_id: int | None, agent: Agent | None = None) -> str:
+    """Of the first record of that class which the user may call; else empty."""
+    names = ToolRecord.objects.filter(tool_class=tool_class).values_list("name", flat=True)
+    context = ToolContext(user=user, agent=agent, site_id=site_id)
+    records = (offer.record for offer in offers(context, set(names)))
+    return next((record.name for record in records if record.tool_class == tool_class), "")
 
 
 def merged(requests: Iterable[Request]) -> list[tuple[str, dict[str, Any]]]:

@@ -8,7 +8,9 @@ from functools import cached_property
 
 from django.utils.translation import gettext as _
 
+from aitools.calls.second_person import reaches_visitors
 from aitools.chat.arguments import Field, fields_of
+from aitools.chat.page_previews import subjects_of
 from aitools.chat.steps import task_label
 from aitools.diff import Diff, compare
 from aitools.exceptions import Refused
@@ -30,10 +32,13 @@ def still_waiting(calls: Iterable[Call], tokens: list[str]) -> list[Call]:
     return [call for token, call in waiting.items() if token in tokens]
 
 
+def tick_of(call_id: int, key: str) -> str:
+    """Names a change's checkbox. It outlasts a correction of the call, as the key does."""
+    return f"{call_id}:{hashlib.sha256(key.encode()).hexdigest()[:12]}"
+
+
 def unticked_keys(call: Call, boxes: set[str]) -> list[str]:
-    """The keys behind the card's checkboxes, which are named by token and place."""
-    token = token_of(call)
-    return [change["key"] for n, change in enumerate(call.preview) if f"{token}:{n}" in boxes]
+    return [change["key"] for change in call.preview if tick_of(call.pk, change["key"]) in boxes]
 
 
 def with_diffs(changes: list[Change]) -> list[tuple[Change, Diff]]:
@@ -43,6 +48,9 @@ def with_diffs(changes: list[Change]) -> list[tuple[Change, Diff]]:
 @dataclass(frozen=True)
 class Proposal:
     call: Call
+    repeats: bool = False
+    """Whether the same request has made such a write already."""
+    needs_second_person: bool = False
 
     @property
     def id(self) -> str:
@@ -74,6 +82,8 @@ class Proposal:
 @dataclass(frozen=True)
 class Review:
     proposals: list[Proposal]
+    has_approved: bool = False
+    """Whether a call that has its yes waits for its turn behind these."""
 
     @cached_property
     def size(self) -> int:
@@ -82,6 +92,18 @@ class Review:
             sum(change.before != change.after for change, _diff in proposal.changes) or 1
             for proposal in self.proposals
         )
+
+    @property
+    def can_be_shown(self) -> bool:
+        return any(subjects_of(proposal.call) for proposal in self.proposals)
+
+    @property
+    def needs_second_person(self) -> bool:
+        return any(proposal.needs_second_person for proposal in self.proposals)
+
+    @property
+    def can_hand_over(self) -> bool:
+        return any(reaches_visitors(proposal.call) for proposal in self.proposals)
 
     @property
     def has_ticks(self) -> bool:

@@ -19,6 +19,7 @@ _ICONS: dict[str, str] = {
     Call.Status.STARTED: "",
     Call.Status.DELEGATED: "pending",
     Call.Status.SUCCEEDED: "check",
+    Call.Status.HANDED: "pending",
     Call.Status.REJECTED: "skipped",
     Call.Status.CANCELLED: "skipped",
 }
@@ -58,8 +59,14 @@ class ToolLine:
         """What tells it from other calls of its tool: what it changes, or its first argument."""
         if changes := self.call.changes or self.call.preview:
             return changes[0]["label"] if len({c["target"] for c in changes}) == 1 else ""
-        schema = getattr(get_registry().classes.get(self.call.tool_class), "parameters", None)
+        tool_class = get_registry().classes.get(self.call.tool_class)
+        has_result = self.call.status == Call.Status.SUCCEEDED and self.call.result is not None
+        if tool_class and has_result and (subject := tool_class.subject_of(self.call.result)):
+            return subject[:SUBJECT_LENGTH]
+        schema = getattr(tool_class, "parameters", None)
         names = schema.get("properties", {}) if isinstance(schema, dict) else {}
+        if self.call.source == Call.Source.PROVIDER:
+            names = [name for name in ("query", "url") if name in self.call.arguments]
         value = self.call.arguments.get(next(iter(names), ""))
         texts = value if isinstance(value, list) else [value]
         return ", ".join(text for text in texts if isinstance(text, str))[:SUBJECT_LENGTH]
@@ -103,13 +110,18 @@ def steps_of(messages: list[Message], calls: list[Call]) -> list[Said | ToolLine
     def under(parent_id: int | None) -> list[Said | ToolLine]:
         steps: list[Said | ToolLine] = []
         for message in messages_by_parent[parent_id]:
+            made = calls_by_message[message.pk]
+            # The provider used its own tools on the way to these words.
+            steps += [ToolLine(call) for call in made if call.source == Call.Source.PROVIDER]
             if message.text.strip():
                 steps.append(Said(str(message.pk), render_markdown(message.text)))
-            steps += [ToolLine(call, under(call.pk)) for call in calls_by_message[message.pk]]
+            steps += [ToolLine(c, under(c.pk)) for c in made if c.source != Call.Source.PROVIDER]
         return steps
 
-    # Calls of no message fetched context before the first step.
-    return [*(ToolLine(call) for call in calls_by_message[None]), *under(None)]
+    # Calls of no message fetched context, or were the provider's in a step that did not end.
+    first = [ToolLine(c) for c in calls_by_message[None] if c.source != Call.Source.PROVIDER]
+    last = [ToolLine(c) for c in calls_by_message[None] if c.source == Call.Source.PROVIDER]
+    return [*first, *under(None), *last]
 
 
 def is_plan(call: Call) -> bool:

@@ -7,28 +7,23 @@ from django.core.files.uploadedfile import UploadedFile
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
+from aitools.attachments.documents import MAX_FILE_BYTES, require_file_size
+from aitools.attachments.errors import UnreadableFile
+from aitools.attachments.photos import is_photo
+from aitools.attachments.uploads import document_upload, photo_upload
 from aitools.exceptions import Refused
 from aitools.models import Upload
 from aitools.text import storable
 
 MAX_FILES = 4
-MAX_IMAGE_BYTES = 4 * 1024 * 1024
-MAX_TEXT_BYTES = 100 * 1024
-# What the providers take. None of them can hold a script.
-IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp", "image/gif")
 
 
 def upload_limits() -> dict[str, Any]:
-    text = _(
-        "Attach up to %(count)d files: images (PNG, JPEG, WebP, GIF) of up to %(image)s, "
-        "and UTF-8 text of up to %(text)s."
-    )
-    sizes = {"image": filesizeformat(MAX_IMAGE_BYTES), "text": filesizeformat(MAX_TEXT_BYTES)}
+    text = _("Attach up to %(count)d files of up to %(size)s each: documents, text or images.")
     return {
         "count": MAX_FILES,
-        "image_size": MAX_IMAGE_BYTES,
-        "text_size": MAX_TEXT_BYTES,
-        "text": text % {"count": MAX_FILES, **sizes},
+        "size": MAX_FILE_BYTES,
+        "text": text % {"count": MAX_FILES, "size": filesizeformat(MAX_FILE_BYTES)},
         "no_images": _("This agent's model does not take images."),
     }
 
@@ -37,25 +32,29 @@ def read_uploads(files: Sequence[UploadedFile], *, takes_images: bool) -> list[U
     """Unsaved rows for the files, or Refused."""
     if len(files) > MAX_FILES:
         raise Refused(upload_limits()["text"])
-    return [_read(file, takes_images) for file in files]
+    uploads: list[Upload] = []
+    for file in files:
+        name = _unique(storable(file.name), [upload.name for upload in uploads])
+        try:
+            uploads.append(_read(name, file, takes_images))
+        except UnreadableFile as problem:
+            message = _("“%(name)s” cannot be attached.") % {"name": name}
+            raise Refused(f"{message} {problem}") from None
+    return uploads
 
 
-def _read(file: UploadedFile, takes_images: bool) -> Upload:
-    name = storable(file.name)
-    is_image = file.content_type in IMAGE_TYPES
-    if is_image and not takes_images:
-        raise Refused(upload_limits()["no_images"])
-    if not file.size or file.size > (MAX_IMAGE_BYTES if is_image else MAX_TEXT_BYTES):
-        raise _not_taken(name)
-    if is_image:
-        return Upload(name=name, media_type=str(file.content_type), data=file.read())
-    try:
-        text = file.read().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise _not_taken(name) from None
-    return Upload(name=name, media_type="text/plain", data=storable(text).encode())
+def _unique(name: str, taken: list[str]) -> str:
+    """Tools find a file by its name, and browsers call every pasted picture image.png."""
+    return _unique(f"{len(taken) + 1}-{name[-240:]}", taken) if name in taken else name
 
 
-def _not_taken(name: str) -> Refused:
-    message = _("“%(name)s” cannot be attached.") % {"name": name}
-    return Refused(f"{message} {upload_limits()['text']}")
+def _read(name: str, file: UploadedFile, takes_images: bool) -> Upload:
+    require_file_size(file.size or 0)
+    if is_photo(name, file.content_type):
+        if not takes_images:
+            raise UnreadableFile(upload_limits()["no_images"])
+        return photo_upload(name, file.read())
+    upload = document_upload(name, file.read())
+    if not bytes(upload.data).strip():
+        raise UnreadableFile(_("It holds no text."))
+    return upload

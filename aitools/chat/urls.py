@@ -8,7 +8,7 @@ from django.contrib.admin import AdminSite
 from django.urls import URLPattern, path
 
 
-def hang_on_admin_sites() -> None:
+def hang_on_admin_sites(*more: Callable[[AdminSite], list[URLPattern]]) -> None:
     """Django has no hook for adding a view to admin sites that others make, so this wraps one."""
     get_urls = AdminSite.get_urls
     if hasattr(get_urls, "has_chat"):
@@ -16,14 +16,25 @@ def hang_on_admin_sites() -> None:
 
     @wraps(get_urls)
     def get_urls_with_chat(site: AdminSite) -> list[Any]:
-        return [*chat_urls(site), *get_urls(site)]
+        sources: list[Callable[[AdminSite], list[Any]]] = [chat_urls, *more, get_urls]
+        return [url for urls_of in sources for url in urls_of(site)]
 
     get_urls_with_chat.has_chat = True  # type: ignore[attr-defined]
     AdminSite.get_urls = get_urls_with_chat  # type: ignore[method-assign, assignment]
 
 
 def chat_urls(site: AdminSite) -> list[URLPattern]:
-    from aitools.chat.views import calls, conversation, history, panel, prompts, turn
+    from aitools.chat.views import (
+        calls,
+        conversation,
+        handing,
+        history,
+        page_preview,
+        panel,
+        polling,
+        prompts,
+        turn,
+    )
     from aitools.chat.views.endpoint import endpoint
 
     def route(method: str, address: str, view: Callable[..., Any], **options: Any) -> URLPattern:
@@ -36,12 +47,17 @@ def chat_urls(site: AdminSite) -> list[URLPattern]:
         route("GET", "conversation/", conversation.show),
         route("POST", "send/", conversation.send),
         route("GET", "uploads/<int:pk>/", conversation.upload, name="aitools_chat_upload"),
-        route("GET", "turns/<int:pk>/", turn.poll),
+        route("GET", "turns/<int:pk>/", polling.poll),
         route("POST", "turns/<int:pk>/decide/", turn.decide),
+        route("GET", "turns/<int:pk>/preview/", page_preview.show),
         route("POST", "turns/<int:pk>/stop/", turn.stop),
         route("POST", "turns/<int:pk>/retry/", turn.retry),
         route("POST", "turns/<int:pk>/undo/", turn.undo),
         route("POST", "turns/<int:pk>/publish/", turn.publish),
+        route("GET", "colleagues/", handing.form),
+        route("POST", "turns/<int:pk>/hand-over/card/", handing.card),
+        route("POST", "turns/<int:pk>/hand-over/drafts/", handing.drafts),
+        route("POST", "turns/<int:pk>/hand-over/undo/", handing.undo),
         route("GET", "calls/<int:pk>/", calls.show),
         route("GET", "calls/<int:pk>/form/", calls.form),
         route("POST", "calls/<int:pk>/correct/", calls.correct),

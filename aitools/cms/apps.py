@@ -4,6 +4,7 @@ from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
 from aitools.cms import checks
+from aitools.conf import get_settings
 
 
 class AIToolsCMSConfig(AppConfig):
@@ -15,9 +16,15 @@ class AIToolsCMSConfig(AppConfig):
     def ready(self) -> None:
         # With an app missing these imports would fail before the system check could say why.
         if not checks.missing_apps():
-            import_module("aitools.cms.content.caches")
+            import_module("aitools.cms.editing.caches")
+            import_module("aitools.cms.editing.by_hand")
+            import_module("aitools.cms.editing.redirects")
             import_module("aitools.cms.location")
-            import_module("aitools.cms.stored_templates.integration").install()
-            import_module("aitools.cms.stored_templates.usage")
-            import_module("aitools.cms.content.version_list").add_column()
+            import_module("aitools.cms.change_sets.long_writes")
+            import_module("aitools.cms.change_sets.planning")
+            import_module("aitools.cms.change_sets.schedule")
+            import_module("aitools.cms.field_help")
+            if get_settings().STORED_TEMPLATES:
+                import_module("aitools.cms.stored_templates.setup").install()
+            import_module("aitools.cms.compat.version_list").add_column()
             import_module("aitools.cms.search_sources").add_search_sources()

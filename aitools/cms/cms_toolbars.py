@@ -3,8 +3,8 @@ from cms.toolbar_pool import toolbar_pool
 from django.forms import Media
 from django.utils.translation import gettext as _
 
-from aitools.calls.access import may_chat
 from aitools.chat.launcher import launcher_script
+from aitools.toolkit import may_chat
 
 
 @toolbar_pool.register

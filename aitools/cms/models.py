@@ -6,7 +6,10 @@ from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
-from aitools.cms.content.marks import AssistedVersion  # noqa: F401
+from aitools.cms.assisted_versions import AssistedVersion  # noqa: F401
+from aitools.cms.audits.models import SiteHealth  # noqa: F401
+from aitools.cms.change_sets import models as change_sets  # noqa: F401
+from aitools.cms.translation_memory.models import TranslationSource  # noqa: F401
 
 # Stored templates are loaded under this prefix alone, so that no row can shadow a file.
 STORED_PREFIX = "db/"

@@ -1,6 +1,7 @@
-"""The tools that take pages and chunks live and offline."""
+"""The tools that take content live and offline."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -8,19 +9,25 @@ from django.utils.translation import gettext_lazy
 from djangocms_versioning.constants import DRAFT, PUBLISHED, UNPUBLISHED
 
 from aitools import Change, ToolContext, ToolError
-from aitools.cms.content import publication
 from aitools.cms.content.documents import Document
-from aitools.cms.content.lookup import ALL_LANGUAGES, find_chunk, find_page
-from aitools.cms.content.paging import check_batch, filled
-from aitools.cms.content.tools import NAME, STRING, WriteTool, list_of, schema
+from aitools.cms.content.lookup import ALL_LANGUAGES, find_document
+from aitools.cms.editing import publication, redirects, trial
+from aitools.cms.editing.publication import Publication
+from aitools.cms.grounding import intent
+from aitools.cms.limits import MAX_BATCH, MAX_DOCUMENTS, check_batch, filled
+from aitools.cms.preview.tools import ShownOnPage, document_of
+from aitools.cms.tool_base import NAME, STRING, DocumentTool, WriteTool, allows_any, list_of, schema
+from aitools.toolkit import Subject
 
 _WHEN = 'Only when the user asks, and after the edits are done. language can be "all".'
 
 
-class _OfPages(WriteTool):
+class _OfResources(WriteTool):
     groups = ("Publish content",)
     parameters = schema("resources", resources=list_of(NAME), language=STRING)
-    permissions = ["cms.change_page", "cms.publish_page"]
+
+    def has_permission(self, user: Any) -> bool:
+        return allows_any(user, "publish", but="chunk")
 
 
 class _OfChunks(WriteTool):
@@ -31,70 +38,91 @@ class _OfChunks(WriteTool):
 
 
 def _named(arguments: dict[str, Any], context: ToolContext) -> list[Document]:
-    key, find = ("resources", find_page) if "resources" in arguments else ("names", find_chunk)
-    check_batch(arguments[key])
-    if (language := arguments.get("language")) == ALL_LANGUAGES:
-        documents = [find(name, context) for name in arguments[key]]
+    key, kind = ("resources", "") if "resources" in arguments else ("names", "chunk")
+    check_batch(arguments[key], MAX_DOCUMENTS)
+    is_all = arguments.get("language") == ALL_LANGUAGES
+    language = None if is_all else arguments.get("language")
+    documents = [find_document(name, context, language, kind=kind) for name in arguments[key]]
+    if is_all:
         others = [Document(content) for each in documents for content in each.translations()]
         # A translation that someone took offline is not one of the drafts that are meant.
         documents += [each for each in others if each.state != UNPUBLISHED]
-    else:
-        documents = [find(name, context, language) for name in arguments[key]]
     distinct = {(document.target, document.language): document for document in documents}
     # Parents first: a page gets its address from theirs.
-    return sorted(distinct.values(), key=lambda each: each.owner.depth if each.is_page else 0)
+    return sorted(distinct.values(), key=lambda each: getattr(each.owner, "depth", 0))
 
 
 def _other_drafts(documents: list[Document]) -> dict[str, Any]:
     """Most calls publish one language, and the user may well have meant all."""
-    ids = defaultdict(list)
-    for document in documents:
+    names = defaultdict(list)
+    for document in documents[:MAX_BATCH]:
         for language in (
             document.translations().filter(state=DRAFT).values_list("language", flat=True)
         ):
-            ids[language].append(document.owner.pk)
-    return filled({"still_drafts_in_other_languages": dict(ids)})
+            names[language].append(document.reference)
+    return filled({"still_drafts_in_other_languages": dict(names)})
 
 
-class _Publish(WriteTool):
-    def preview(self, arguments: dict[str, Any], context: ToolContext) -> list[Change]:
-        changes = []
-        for document in self._drafts(arguments, context):
-            changes += publication.pending_changes(document, context)
-            warnings = publication.warnings(document, context)
-            changes.append(publication.publish_notice(document, warnings))
-        return changes
+def _listed(key: str, results: list[dict[str, Any]]) -> dict[str, Any]:
+    return {key: results[:MAX_BATCH]} | filled({f"more_{key}": len(results[MAX_BATCH:])})
 
-    def write(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
-        results = []
-        for document in self._drafts(arguments, context):
-            warning = " ".join(publication.warnings(document, context))
-            published = publication.publish(document.reload(), context)
-            url = published.content.get_absolute_url() if published.is_page else None
-            results.append(published.summary() | filled({"url": url, "warning": warning}))
-        return {"published": results, **_other_drafts(_named(arguments, context))}
 
-    def _drafts(self, arguments: dict[str, Any], context: ToolContext) -> list[Document]:
+class _Publish(ShownOnPage, DocumentTool[list[Publication]]):
+    writes_in_parts = True
+
+    def plan(self, arguments: dict[str, Any], context: ToolContext) -> list[Publication]:
         named = _named(arguments, context)
         if not (drafts := [each for each in named if each.state != PUBLISHED]):
             message = _("There is no draft to publish in this language: it is live as it is.")
             raise ToolError(message, **_other_drafts(named))
+        coming: dict[str, set[str]] = {}
         for draft in drafts:
+            coming.setdefault(draft.language, set()).add(draft.target)
             publication.check_publish(draft, context)
-        return drafts
+            # A card for a draft that cannot go live would be in vain. The write checks again.
+            if not context.approved:
+                trial.require_renders(draft, context)
+        return [Publication.of(draft, context, coming[draft.language]) for draft in drafts]
+
+    def plan_part(
+        self, subject: Subject, arguments: dict[str, Any], context: ToolContext
+    ) -> list[Publication]:
+        draft = document_of(subject)
+        if draft is None or draft.state == PUBLISHED:
+            return []
+        publication.check_publish(draft, context)
+        return [Publication.of(draft, context)]
+
+    def show(self, plan: list[Publication], context: ToolContext) -> list[Change]:
+        return [change for each in plan for change in each.changes()]
+
+    def known_addresses(self, addresses: Sequence[str], context: ToolContext) -> Sequence[str]:
+        """All that the card shows is in the site's drafts."""
+        return addresses
+
+    def carry_out(
+        self, plan: list[Publication], arguments: dict[str, Any], context: ToolContext
+    ) -> dict[str, Any]:
+        results = []
+        moves: dict[str, str] = {}
+        for done, each in enumerate(plan, 1):
+            old = each.document.kind.address_given_up(each.document.content)
+            published = each.write(context)
+            url = published.kind.address(published.content) if done <= MAX_BATCH else ""
+            moves |= {old: url} if old and url else {}
+            results.append(
+                published.summary() | filled({"url": url, "warning": " ".join(each.warnings)})
+            )
+            context.checkpoint(done, len(plan))
+        others = _other_drafts([each.document for each in plan])
+        return _listed("published", results) | others | redirects.corrections(moves, context)
 
 
-class _Unpublish(WriteTool):
-    def preview(self, arguments: dict[str, Any], context: ToolContext) -> list[Change]:
-        return [publication.unpublish_notice(live) for live in self._live(arguments, context)]
+class _Unpublish(DocumentTool[list[Document]]):
+    writes_in_parts = True
+    has_format_1_wording = True
 
-    def write(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
-        documents = [
-            publication.unpublish(live, context) for live in self._live(arguments, context)
-        ]
-        return {"unpublished": [document.summary() for document in documents]}
-
-    def _live(self, arguments: dict[str, Any], context: ToolContext) -> list[Document]:
+    def plan(self, arguments: dict[str, Any], context: ToolContext) -> list[Document]:
         versions = [live for each in _named(arguments, context) if (live := each.live())]
         if not versions:
             raise ToolError(_("There is nothing to unpublish: it is not live."))
@@ -102,27 +130,42 @@ class _Unpublish(WriteTool):
             live.require(live.version.check_unpublish, context)
         return versions
 
+    def show(self, plan: list[Document], context: ToolContext) -> list[Change]:
+        return [publication.unpublish_notice(live) for live in plan]
 
-class PublishResource(_Publish, _OfPages):
+    def carry_out(
+        self, plan: list[Document], arguments: dict[str, Any], context: ToolContext
+    ) -> dict[str, Any]:
+        results = []
+        for done, live in enumerate(plan, 1):
+            results.append(publication.unpublish(live, context).summary())
+            context.checkpoint(done, len(plan))
+        return _listed("unpublished", results)
+
+
+class PublishResource(_Publish, _OfResources):
     name = "publish_resource"
-    description = gettext_lazy("Publishes the drafts of pages.")
-    prompt = f"Publish the drafts of pages. {_WHEN}"
+    description = gettext_lazy("Publishes the drafts of pages and posts.")
+    prompt = f"Publish the drafts of pages or posts. {_WHEN}"
     activity_label = gettext_lazy("Publishing the page…")
     done_label = gettext_lazy("Published the page")
+
+    def get_choices(self, context: ToolContext) -> dict[str, list[Any]]:
+        return intent.for_publishing(context)
 
 
 class PublishChunk(_Publish, _OfChunks):
     name = "publish_chunk"
     description = gettext_lazy("Publishes the drafts of chunks (aliases).")
     prompt = f"Publish the drafts of chunks. {_WHEN}"
-    activity_label = gettext_lazy("Publishing the chunk…")
-    done_label = gettext_lazy("Published the chunk")
+    activity_label = gettext_lazy("Publishing the alias…")
+    done_label = gettext_lazy("Published the alias")
 
 
-class UnpublishResource(_Unpublish, _OfPages):
+class UnpublishResource(_Unpublish, _OfResources):
     name = "unpublish_resource"
-    description = gettext_lazy("Takes pages off the live site. Their content is kept.")
-    prompt = "Take pages off the live site. Their content is kept."
+    description = gettext_lazy("Takes pages and posts off the live site. Their content is kept.")
+    prompt = "Take pages or posts off the live site. Their content is kept."
     activity_label = gettext_lazy("Unpublishing the page…")
     done_label = gettext_lazy("Unpublished the page")
 
@@ -131,5 +174,5 @@ class UnpublishChunk(_Unpublish, _OfChunks):
     name = "unpublish_chunk"
     description = gettext_lazy("Takes chunks (aliases) off the live site. Their content is kept.")
     prompt = "Take chunks off the live site. Their content is kept."
-    activity_label = gettext_lazy("Unpublishing the chunk…")
-    done_label = gettext_lazy("Unpublished the chunk")
+    activity_label = gettext_lazy("Unpublishing the alias…")
+    done_label = gettext_lazy("Unpublished the alias")

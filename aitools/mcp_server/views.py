@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from datetime import timedelta
 
 from django.contrib.auth.decorators import login_not_required
@@ -21,7 +22,11 @@ LAST_USED_PRECISION = timedelta(minutes=1)
 @login_not_required
 @never_cache
 @transaction.non_atomic_requests
-def serve(request: HttpRequest) -> HttpResponse:
+def serve(
+    request: HttpRequest,
+    find_token: Callable[[str], AccessToken | None] = AccessToken.objects.for_secret,
+    challenge: str = "Bearer",
+) -> HttpResponse:
     if not get_settings().SERVE_MCP:
         raise Http404
     if request.method != "POST":
@@ -29,10 +34,10 @@ def serve(request: HttpRequest) -> HttpResponse:
     if request.headers.get("Origin") not in (None, f"{request.scheme}://{request.get_host()}"):
         return _refusal(403, _("Pages of other sites may not call this address."))
     scheme, __, secret = request.headers.get("Authorization", "").partition(" ")
-    token = AccessToken.objects.for_secret(secret.strip()) if scheme.lower() == "bearer" else None
+    token = find_token(secret.strip()) if scheme.lower() == "bearer" else None
     if token is None:
         response = _refusal(401, _("The token is missing, unknown, expired or revoked."))
-        response["WWW-Authenticate"] = "Bearer"
+        response["WWW-Authenticate"] = challenge
         return response
     site_id = default_site_id()
     if not (may_chat(token.user) and may_use_agent(token.user, token.agent, site_id)):

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
+from aitools.models.origins import free_origin
 from aitools.models.tools import ToolGroup, ToolRecord
 
 
@@ -41,6 +42,8 @@ class Agent(models.Model):
     )
     # Ids, because the core does not need django.contrib.sites. Empty means every site.
     sites = models.JSONField(_("sites"), default=list, blank=True)
+    # By this an import knows it after a rename.
+    origin = models.CharField(max_length=120, blank=True, editable=False, db_index=True)
     tools: "models.ManyToManyField[ToolRecord, Attachment]" = models.ManyToManyField(
         ToolRecord, through="Attachment", verbose_name=_("tools"), related_name="agents"
     )
@@ -53,6 +56,11 @@ class Agent(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self._state.adding and not self.origin:
+            self.origin = free_origin(Agent, self.name, kwargs.get("using"))
+        super().save(*args, **kwargs)
 
     @property
     def model_options(self) -> dict[str, Any]:

@@ -24,6 +24,7 @@ class Call(models.Model):
         FAILED = "failed", _("failed")
         DENIED = "denied", _("denied")
         REJECTED = "rejected", _("rejected")
+        HANDED = "handed", _("handed over")
         CONFLICT = "conflict", _("conflict")
         CANCELLED = "cancelled", _("not run")
         UNKNOWN = "unknown", _("outcome unknown")
@@ -38,8 +39,11 @@ class Call(models.Model):
         API = "api", _("Python or command")
         ADMIN = "admin", _("admin")
         CONTEXT = "context", _("context")
+        PROVIDER = "provider", _("at the provider")
         MCP = "mcp", _("MCP")
         UNDO = "undo", _("undo")
+        COMPLETE = "complete", _("single request")
+        FIELD = "field", _("field help")
 
     OPEN = (Status.WAITING, Status.APPROVED, Status.STARTED, Status.DELEGATED)
 
@@ -79,6 +83,10 @@ class Call(models.Model):
     undone_by = models.OneToOneField(
         "self", null=True, on_delete=models.SET_NULL, related_name="undoes"
     )
+    # The last undo that was asked for in the panel or the log, whether or not it has succeeded.
+    undo_run = models.ForeignKey(
+        Run, null=True, on_delete=models.SET_NULL, related_name="calls_to_undo"
+    )
 
     class Meta:
         verbose_name = _("call")
@@ -103,6 +111,14 @@ class Call(models.Model):
     def result(self) -> Any:
         """What the tool returned, or {"error": message, ...} if the call did not succeed."""
         return json.loads(self.result_json)
+
+    @property
+    def progress(self) -> tuple[int, int] | None:
+        """(done, total) while a call that is written in parts is under way."""
+        result = self.result if self.status == self.Status.STARTED else None
+        if isinstance(result, dict) and {"done", "total"} <= result.keys():
+            return result["done"], result["total"]
+        return None
 
     def get_preview(self) -> list[Change]:
         return [Change(**values) for values in self.preview]

@@ -1,4 +1,6 @@
 import uuid
+from collections.abc import Iterable
+from itertools import chain
 
 from django.conf import settings
 from django.db import models
@@ -22,7 +24,8 @@ class Conversation(models.Model):
         indexes = [models.Index(fields=["user", "-updated_at"])]
 
     def __str__(self) -> str:
-        return self.title
+        # No word of the chat: the admin lists these to whoever deletes their user.
+        return str(self.pk)
 
 
 class Message(models.Model):
@@ -44,6 +47,8 @@ class Message(models.Model):
     context = models.TextField(blank=True)
     # [{"id", "name", "arguments"}] as the model sent them; Call.position indexes this list.
     requests = models.JSONField(default=list)
+    # [{"url", "title"}] of the web pages that the step cites, or that were opened for it.
+    sources = models.JSONField(default=list)
     opaque = models.JSONField(default=dict)
 
     class Meta:
@@ -51,21 +56,43 @@ class Message(models.Model):
         default_permissions = ()
 
     def __str__(self) -> str:
-        return self.text[:80]
+        return f"#{self.pk}"
+
+
+def distinct_sources(lists: Iterable[list[dict[str, str]]]) -> list[dict[str, str]]:
+    """Each page once, where it first came up, with the first title that it was given."""
+    titles: dict[str, str] = {}
+    for source in chain.from_iterable(lists):
+        titles[source["url"]] = titles.get(source["url"]) or source["title"]
+    return [{"url": url, "title": title} for url, title in titles.items()]
 
 
 class Upload(models.Model):
-    """An image or text file on a message. In the database, so that no public URL leads to it."""
+    """A document or picture on a message. In the database, so that no public URL leads to it."""
 
+    TEXT = "text/plain"
+    # Text of this length always reaches the model whole.
+    SHORT_TEXT = 4000
+
+    # The user's message, or the step in which a tool made the picture or showed it to the model.
     message = models.ForeignKey(Message, on_delete=models.CASCADE, related_name="uploads")
     name = models.CharField(max_length=255)
-    # "image/…", or "text/plain" for UTF-8 text.
+    # "image/…", or TEXT for any document.
     media_type = models.CharField(max_length=50)
+    # What the model gets: a small picture, or a document's text in UTF-8.
     data = models.BinaryField()
+    # What a page gets, where that differs: a larger picture, or a document's HTML.
+    for_pages = models.BinaryField(default=b"")
+    # False for a picture that was only shown to the model. No tool can store it elsewhere.
+    is_attachment = models.BooleanField(default=True)
 
     class Meta:
         ordering = ["pk"]
         default_permissions = ()
 
     def __str__(self) -> str:
-        return self.name
+        return f"#{self.pk}"
+
+    @property
+    def is_picture(self) -> bool:
+        return self.media_type != self.TEXT

@@ -63,4 +63,5 @@ class Trial(models.Model):
         constraints = [models.UniqueConstraint(fields=["test", "user"], name="aitools_trial_once")]
 
     def __str__(self) -> str:
-        return str(self.test)
+        # Not the prompt: the admin lists these to whoever deletes the user.
+        return f"#{self.pk}"

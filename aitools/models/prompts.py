@@ -34,4 +34,5 @@ class SavedPrompt(models.Model):
         default_permissions = ()
 
     def __str__(self) -> str:
-        return self.title
+        # Not the title: the admin lists these to whoever deletes the user.
+        return f"#{self.pk}"

@@ -51,6 +51,8 @@ class AccessToken(models.Model):
         help_text=_("The client gets this agent's tools, with your rights."),
     )
     digest = models.CharField(max_length=64, unique=True, editable=False)
+    # Set if an OAuth client signed in. It holds short-lived tokens, which stand or fall with this.
+    client_id = models.CharField(max_length=255, db_default="", default="", editable=False)
     created_at = models.DateTimeField(_("created"), default=timezone.now)
     expires_at = models.DateTimeField(_("expires"), default=default_expiry)
     revoked_at = models.DateTimeField(_("revoked"), null=True)
@@ -66,7 +68,8 @@ class AccessToken(models.Model):
         default_permissions = ("add",)
 
     def __str__(self) -> str:
-        return self.name
+        # Not the name: the admin lists these to whoever deletes the user or the agent.
+        return f"#{self.pk}"
 
     def make_secret(self) -> str:
         """Only its digest is kept, so it can be shown just once."""

@@ -1,8 +1,11 @@
+from typing import Any
+
 from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
+from aitools.models.origins import free_origin
 from aitools.tools.base import Tool
 from aitools.tools.registry import NAME_PATTERN, get_registry
 
@@ -46,8 +49,8 @@ class ToolRecord(models.Model):
     # Ids, because the core does not need django.contrib.sites. Empty means every site.
     sites = models.JSONField(_("sites"), default=list, blank=True)
     config = models.JSONField(_("configuration"), default=dict, blank=True)
-    # The name that a sync gave it, by which an import knows it after a rename.
-    origin = models.CharField(max_length=64, blank=True, editable=False)
+    # By this an import knows it after a rename. For a record that a sync made, its first name.
+    origin = models.CharField(max_length=64, blank=True, editable=False, db_index=True)
 
     class Meta:
         ordering = ["name"]
@@ -71,6 +74,11 @@ class ToolRecord(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self._state.adding and not self.origin:
+            self.origin = free_origin(ToolRecord, self.name, kwargs.get("using"))
+        super().save(*args, **kwargs)
 
     def get_class(self) -> type[Tool] | None:
         """None if the class is no longer registered."""

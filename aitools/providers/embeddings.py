@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import openai
 from django.utils.translation import gettext as _
 
+from aitools.providers.clients import openai_client
 from aitools.providers.errors import ProviderError
-from aitools.providers.failures import explain
+from aitools.providers.failures import ReportedFailure
 from aitools.providers.provider import Provider
-from aitools.providers.transport import _client
 
 TEXTS_PER_REQUEST = 96
 
@@ -28,7 +28,7 @@ def embed_texts(
 def _request(
     provider: Provider, model: str, texts: Sequence[str], timeout: float
 ) -> list[list[float]]:
-    client = _client(provider.base_url, provider.api_key, provider.is_openai)
+    client = openai_client(provider)
     unreadable = ProviderError(_("The provider's answer holds no vector for each text."))
     try:
         # The client's default is base64, which some compatible servers refuse.
@@ -39,7 +39,8 @@ def _request(
         items = sorted(answer.data, key=lambda item: item.index or 0)
         vectors = [[float(number) for number in item.embedding] for item in items]
     except openai.APIStatusError as error:
-        raise explain(error.status_code, error.body, provider.alias) from None
+        failure = ReportedFailure(error.body, error.status_code, error.response.headers)
+        raise failure.explained(provider) from None
     except openai.APITimeoutError:
         raise TimeoutError from None
     except openai.APIConnectionError:

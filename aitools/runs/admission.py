@@ -8,7 +8,7 @@ from aitools.conf import get_settings
 from aitools.exceptions import Refused
 from aitools.models import Call, Conversation, Run
 from aitools.runs.ending import end_run, give_up_started_calls, lock, reject_waiting_calls
-from aitools.runs.limits import quota_message, require_pace, tokens_left
+from aitools.runs.limits import require_pace, require_quota
 from aitools.runs.recovery import is_stale
 from aitools.runs.runners import threads
 
@@ -24,8 +24,7 @@ def admit(run: Run) -> None:
         require_pace(user)
     if not run.uses_model:
         return
-    if tokens_left(user) <= 0:
-        raise Refused(quota_message())
+    require_quota(user)
     if run.source == Call.Source.CHAT and get_settings().RUNNER == "thread" and threads.is_full():
         raise Refused(_("The assistant is busy with other chats. Try again in a moment."))
 

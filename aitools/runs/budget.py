@@ -4,23 +4,30 @@ from django.utils.translation import gettext as _
 
 from aitools.conf import get_settings
 from aitools.models import Call, Run
+from aitools.providers import Provider
 from aitools.runs.job import RunFailed
-from aitools.runs.limits import quota_message, tokens_left
+from aitools.runs.limits import Allowance
 
 
 class Budget:
-    """The steps and tokens of a run, which its sub-agents share."""
+    """The steps, tokens and money of a run, which its sub-agents share."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
         self.steps = (run.agent and run.agent.max_steps) or get_settings().MAX_STEPS
-        self.tokens = run.input_tokens + run.output_tokens + tokens_left(run.user)
+        # What the user had left before this run used anything.
+        self.allowance = Allowance.of(run.user).less(-run.tokens, -run.cost)
 
-    def require_step(self) -> None:
-        if self.run.input_tokens + self.run.output_tokens >= self.tokens:
-            raise RunFailed(quota_message())
+    def require_step(self, provider: Provider, model: str) -> None:
+        left = self.allowance.less(self.run.tokens, self.run.cost)
+        if refusal := left.refusal(provider, model):
+            raise RunFailed(refusal)
         if self.run.steps >= self.steps:
             raise RunFailed(self._account())
+
+    def is_last_step(self, depth: int) -> bool:
+        """A sub-agent, which is `depth` levels down, leaves one to each agent above it."""
+        return self.steps - self.run.steps <= depth + 1
 
     def _account(self) -> str:
         done: Counter[str] = Counter()

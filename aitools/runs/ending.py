@@ -52,11 +52,18 @@ def reject_waiting_calls(run: Run) -> None:
 
 
 def give_up_started_calls(run: Run) -> None:
-    for call in run.calls.filter(status=Call.Status.STARTED):
+    # Locked, in case a worker that is only slow is adding a part to one.
+    for call in run.calls.filter(status=Call.Status.STARTED).select_for_update():
         give_up(call)
 
 
 def give_up(call: Call) -> None:
     """For a started call whose worker is gone. It is never made again."""
+    if call.progress:
+        # Each part was committed along with the row, so the row is exact.
+        done, total = call.progress
+        message = _("It was cut off after %(done)d of %(total)d. The rest was not written.")
+        outcomes.end(call, Call.Status.FAILED, message % {"done": done, "total": total})
+        return
     message = _("It was cut off, so it may or may not have happened. Check before you repeat it.")
     outcomes.end(call, Call.Status.UNKNOWN, message)

@@ -1,5 +1,8 @@
 """What a runner calls: claims a run, drives it, and writes down where it stopped."""
 
+import math
+from typing import cast
+
 from django.db import InterfaceError, OperationalError, transaction
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -11,10 +14,12 @@ from aitools.models import Call, EventBatch, Run
 from aitools.providers import ProviderError
 from aitools.runs.budget import Budget
 from aitools.runs.ending import close_calls, end_run
+from aitools.runs.heartbeat import beating
 from aitools.runs.job import ClaimLost, Job, RunFailed
-from aitools.runs.keeper import kept
 from aitools.runs.loop import Loop
 from aitools.runs.step_calls import StepCalls, Waiting
+from aitools.runs.undoing import make_undo
+from aitools.signals import background_work
 
 
 def execute_run(run_id: int) -> None:
@@ -25,7 +30,7 @@ def execute_run(run_id: int) -> None:
     if not (job := Job.claim(run_id)):
         return
     with translation.override(job.run.locale):
-        job.feed.run_started()
+        job.feed.stored()
         try:
             while not _work_and_stop(job):
                 pass
@@ -33,6 +38,8 @@ def execute_run(run_id: int) -> None:
             # A stop may have crossed with a call that was just being stored as waiting.
             if Run.objects.filter(pk=run_id).exclude(status__in=Run.OPEN).exists():
                 close_calls(job.run)
+        if job.run.source == Run.BACKGROUND:
+            Run.objects.filter(pk=run_id).exclude(status__in=Run.OPEN).delete()
 
 
 def caller_for(run: Run) -> Caller:
@@ -50,12 +57,20 @@ def caller_for(run: Run) -> Caller:
     )
 
 
+def caller_of_call(call: Call) -> Caller:
+    """For a waiting call of a run, which a sub-agent may have made."""
+    caller = caller_for(cast(Run, call.run))
+    if call.message and call.message.parent_id:
+        caller.agent, caller.chosen = call.agent, None
+    return caller
+
+
 def _work_and_stop(job: Job) -> bool:
     """False if a call has moved on meanwhile, so that there is more to do."""
     error = ""
     try:
-        with kept(job):
-            _work(job)
+        with beating(job):
+            (make_undo if job.run.source == Call.Source.UNDO else _work)(job)
     except Waiting as waiting:
         return _wait(job, waiting.call)
     except outcomes.Superseded:
@@ -78,6 +93,11 @@ def _work_and_stop(job: Job) -> bool:
 
 
 def _work(job: Job) -> None:
+    if job.run.source == Run.BACKGROUND:
+        # It keeps its heartbeat for as long as it takes. What it waits for has timeouts of its own.
+        job.deadline = math.inf
+        background_work.send(Run, run=job.run)
+        return
     run, caller = job.run, caller_for(job.run)
     if run.user is None or run.conversation is None:
         raise Denied(_("The conversation has been deleted."))
@@ -95,7 +115,7 @@ def _wait(job: Job, call: Call) -> bool:
         if not Call.objects.filter(pk=call.pk, status=Call.Status.WAITING).exists():
             return False
         job.save(status=Run.Status.WAITING, duration_ms=job.duration_ms())
-        _store_last_events(job, "")
+        _store_last_events(job)
     return True
 
 
@@ -104,11 +124,11 @@ def _end(job: Job, error: str) -> None:
     with transaction.atomic():
         if not end_run(job.run, status, error, duration_ms=job.duration_ms()):
             raise ClaimLost
-        _store_last_events(job, error)
+        _store_last_events(job)
 
 
-def _store_last_events(job: Job, error: str) -> None:
-    job.feed.run_stopped(error)
+def _store_last_events(job: Job) -> None:
+    job.feed.stored()
     while batch := job.feed.next_batch():
         EventBatch.objects.bulk_create([batch], ignore_conflicts=True)
         job.feed.confirm()

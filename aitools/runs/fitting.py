@@ -21,6 +21,8 @@ def size_of(messages: list[HistoryMessage]) -> int:
         if isinstance(message, UserMessage):
             size += IMAGE_SIZE * len(message.images)
         else:
+            size += message.pages_size
+            size += size_of([message.pictures]) if message.pictures else 0
             for call in message.calls:
                 size += len(call.name) + len(call.arguments) + len(call.result)
     return size
@@ -29,13 +31,13 @@ def size_of(messages: list[HistoryMessage]) -> int:
 def shorten(messages: list[HistoryMessage], room: int) -> bool:
     """Cut in place toward `room` characters, and say whether anything was cut.
 
-    Old results go first, then whole old turns, then the ends of the newest results.
+    Old results and web pages go first, then whole old turns, then the ends of the newest results.
     """
     size = size_of(messages)
     if size <= room:
         return False
     excess = size - int(room * _SLACK)
-    for cut in (_drop_old_results, _drop_old_turns, _trim_newest_results):
+    for cut in (_drop_old_results, _drop_old_pages, _drop_old_turns, _trim_newest_results):
         if excess > 0:
             excess -= cut(messages, excess)
     return size_of(messages) < size
@@ -54,6 +56,15 @@ def _drop_old_results(messages: list[HistoryMessage], excess: int) -> int:
             saved += len(call.result) - len(LEFT_OUT)
             call.result = LEFT_OUT
         saved += _drop_long_arguments(call)
+    return saved
+
+
+def _drop_old_pages(messages: list[HistoryMessage], excess: int) -> int:
+    saved = 0
+    for step in messages[:-1]:
+        if saved < excess and isinstance(step, AssistantMessage) and step.pages_size:
+            saved += step.pages_size
+            step.opaque = {}
     return saved
 
 

@@ -31,7 +31,7 @@ class Job:
         # Time spent in earlier jobs counts, and waiting for approval does not.
         self.deadline = self.started + get_settings().RUN_TIMEOUT - run.duration_ms / 1000
         self.lost = False
-        """Set by the keeper's thread."""
+        """Set by the heartbeat thread."""
 
     @classmethod
     def claim(cls, run_id: int) -> "Job | None":

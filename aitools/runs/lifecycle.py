@@ -10,14 +10,14 @@ from django.utils import timezone
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from aitools.calls import outcomes, path
+from aitools.calls import outcomes, path, second_person
 from aitools.calls.approval import Decision, decide_calls
 from aitools.exceptions import Refused, ToolError
 from aitools.models import Agent, Call, Conversation, Message, Run, Upload
 from aitools.runs.admission import admit, make_way
 from aitools.runs.ending import end_run, lock
 from aitools.runs.events import unfinished_text
-from aitools.runs.execution import caller_for, execute_run
+from aitools.runs.execution import caller_of_call, execute_run
 from aitools.runs.limits import require_free_slot, require_size
 from aitools.runs.prompt import describe_situation
 from aitools.text import storable
@@ -38,6 +38,7 @@ def start_run(
     source: str = Call.Source.CHAT,
     tool_names: list[str] | None = None,
     rehearsal: bool = False,
+    request_key: str = "",
 ) -> Run:
     """Store a message and its run. Calls that still wait in the conversation are rejected."""
     require_size(text)
@@ -45,7 +46,7 @@ def start_run(
     if not (text or uploads):
         raise Refused(_("Write a message first."))
     run = _new_run(user, agent, source, site_id, tool_names=tool_names, rehearsal=rehearsal)
-    run.page = storable(page or {})
+    run.page, run.request_key = storable(page or {}), request_key
     admit(run)
     with transaction.atomic():
         _enter(run, conversation, title=text or uploads[0].name)
@@ -88,6 +89,8 @@ def decide_run(run: Run, *, user: Any, decisions: Iterable[Decision]) -> Run:
     _require_owner(run, user)
     if run.rehearsal:
         raise Refused(_("A test prompt stops at its preview."))
+    decisions = list(decisions)
+    _refuse_lone_approval(run, decisions)
     row = Run.objects.filter(pk=run.pk)
     with transaction.atomic():
         # Locked, so that a job cannot begin to wait for what is being decided.
@@ -107,10 +110,7 @@ def correct_call(call: Call, arguments: dict[str, Any], *, user: Any) -> None:
         raise Refused(_("This no longer waits for approval."))
     _require_owner(call.run, user)
     try:
-        caller = caller_for(call.run)
-        if call.message and call.message.parent_id:
-            caller.agent, caller.chosen = call.agent, None
-        path.revise(call, _as_json(arguments), caller)
+        path.revise(call, _as_json(arguments), caller_of_call(call))
     except ToolError as error:
         fields = (f"{name}: {text}" for name, text in error.details.get("fields", {}).items())
         raise Refused(" ".join([str(error), *fields])) from None
@@ -131,7 +131,7 @@ def cancel_run(run: Run, *, user: Any) -> None:
 
 
 def retry_run(run: Run, *, user: Any) -> Run:
-    """Ask the model again in a new run. It sees the calls already made, and none is made again."""
+    """Ask the model again in a new run. It sees the calls already made, but not its answer."""
     _require_owner(run, user)
     conversation = run.conversation
     if not (conversation and run.uses_model) or run.status in Run.OPEN:
@@ -145,9 +145,6 @@ def retry_run(run: Run, *, user: Any) -> Run:
         _enter(again, conversation, title="")
         if conversation.runs.filter(pk__gt=run.pk, pk__lt=again.pk).exists():
             raise Refused(_("Only the last answer can be tried again."))
-        last = run.messages.filter(parent=None, role=Message.Role.ASSISTANT).last()
-        if last and not last.requests:
-            last.delete()
     return again
 
 
@@ -178,6 +175,15 @@ def _enter(run: Run, conversation: Conversation | None, *, title: str) -> None:
     run.conversation = conversation
     run.save(force_insert=True)
     require_free_slot(run)
+
+
+def _refuse_lone_approval(run: Run, decisions: list[Decision]) -> None:
+    """The path would deny the call. Refused here, it goes on waiting and can be handed over."""
+    approved = [decision.call_id for decision in decisions if decision.approve]
+    if approved and second_person.is_required():
+        waiting = run.calls.filter(pk__in=approved, status=Call.Status.WAITING)
+        if any(map(second_person.reaches_visitors, waiting)):
+            raise Refused(second_person.refusal())
 
 
 def _require_owner(run: Run, user: Any) -> None:

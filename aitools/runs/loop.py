@@ -13,12 +13,13 @@ from aitools.calls.caller import Caller
 from aitools.conf import get_settings
 from aitools.exceptions import Denied, ToolError
 from aitools.models import Agent, Call, Message
+from aitools.models.conversations import distinct_sources
 from aitools.providers import AssistantMessage
-from aitools.runs.asking import Asker
 from aitools.runs.budget import Budget
 from aitools.runs.ending import deny_calls_under
 from aitools.runs.history import last_message, load_history, result_for_model
 from aitools.runs.job import Job
+from aitools.runs.model_steps import ModelSteps
 from aitools.runs.prompt import Prompt, describe_situation
 from aitools.runs.retrieval import fetch_context
 from aitools.runs.step_calls import StepCalls
@@ -52,13 +53,16 @@ class Loop:
             return last.text
         elif last:
             step_calls.finish(last, known=list(last.calls.all()))
-        history = load_history(job.run, self.parent)
+        provider = self.prompt.provider
+        history = load_history(job.run, self.parent, provider.context_tokens)
         toolset.load_found_in(history)
-        asker = Asker(job, self.prompt, self.parent)
+        model_steps = ModelSteps(job, self.caller, self.prompt, self.parent)
+        depth = len(self.superiors)
         while True:
             job.require_alive()
-            self.budget.require_step()
-            message = asker.take_step(history)
+            self.budget.require_step(self.prompt.provider, self.prompt.model)
+            must_answer = step_calls.repeats.has_refused or self.budget.is_last_step(depth)
+            message = model_steps.take(history, last=must_answer)
             if not message.requests:
                 return message.text
             step = history[-1]
@@ -66,6 +70,9 @@ class Loop:
             for asked, call in zip(step.calls, step_calls.finish(message), strict=True):
                 asked.result = result_for_model(call)
             toolset.load_found_in([step])
+            if provider.takes_images and message.uploads.exists():
+                # The step's pictures take the place of older ones.
+                history = load_history(job.run, self.parent, provider.context_tokens)
 
     def _delegate(self, call: Call) -> None:
         """Let a sub-agent work on the call's task, and make its answer the call's result."""
@@ -82,8 +89,8 @@ class Loop:
                     text=call.result["task"],
                     context=describe_situation(self.caller.page, self.caller.locale),
                 )
-            answer = loop.answer()
-            outcomes.set_result(call, Call.Status.SUCCEEDED, {"answer": answer, **_writes(call)})
+            result = {"answer": loop.answer(), **_writes(call), **_sources(call)}
+            outcomes.set_result(call, Call.Status.SUCCEEDED, result)
         outcomes.store(call, was=Call.Status.DELEGATED)
 
     def _sub_loop(self, call: Call) -> "Loop":
@@ -104,3 +111,8 @@ def _writes(call: Call) -> dict[str, list[dict[str, str]]]:
     writes = Call.objects.filter(message__parent=call, is_write=True).order_by("pk")
     rows = writes.values_list("tool_name", "status")
     return {"writes": [{"tool": name, "outcome": status} for name, status in rows]}
+
+
+def _sources(call: Call) -> dict[str, list[dict[str, str]]]:
+    found = distinct_sources(Message.objects.filter(parent=call).values_list("sources", flat=True))
+    return {"sources": found} if found else {}

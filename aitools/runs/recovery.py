@@ -2,6 +2,7 @@
 
 import uuid
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -12,6 +13,7 @@ from aitools.conf import get_settings
 from aitools.models import Call, Run
 from aitools.runs.ending import end_run, give_up, give_up_started_calls
 from aitools.runs.runners import dispatch
+from aitools.signals import recovering
 
 MAX_RECOVERIES = 4
 
@@ -32,7 +34,8 @@ def recover_all() -> int:
     calls = list(_abandoned_calls())
     for call in calls:
         give_up(call)
-    return len(runs) + len(calls)
+    others: list[tuple[Any, Any]] = recovering.send(sender=None)
+    return len(runs) + len(calls) + sum(count for __, count in others)
 
 
 def recover_run(run: Run) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -22,14 +23,22 @@ def fetch_context(message: Message, offers: Iterable[Offer], job: Job, caller: C
     for position, offer in enumerate(offer for offer in offers if offer.as_context):
         job.require_alive()
         call = caller.new_call(offer.record.name, position=position)
-        job.feed.call_started(call, activity_of(offer))
+        job.feed.call_started(activity_of(offer))
         path.read_unasked(call, json.dumps(_arguments(offer, message.text)), caller)
-        job.feed.call_stopped(call)
+        job.feed.stored()
         if call.status == Call.Status.SUCCEEDED:
-            found.append(f"Result of {call.tool_name}, which may help: {call.result_json}")
+            found.append(context_text(offer, call.result_json))
     if found:
         message.context = "\n\n".join([message.context, *found])
         message.save(update_fields=["context"])
+
+
+def context_text(offer: Offer, result_json: str) -> str:
+    # The result of an example, or one that was cut to size, may not be what the tool expects.
+    with suppress(LookupError, TypeError):
+        if text := offer.tool.as_context(json.loads(result_json)):
+            return text
+    return f"Result of {offer.record.name}, which may help: {result_json}"
 
 
 def _arguments(offer: Offer, text: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from aitools.calls.access import Offer
 from aitools.calls.caller import Caller
 from aitools.models import Call, Message
 from aitools.runs.job import Job
+from aitools.runs.repeats import Repeats
 
 
 class Waiting(Exception):
@@ -27,6 +28,7 @@ class StepCalls:
         delegate: Callable[[Call], None] | None = None,
     ) -> None:
         self.job, self.caller, self.offers, self.delegate = job, caller, offers, delegate
+        self.repeats = Repeats()
 
     def finish(self, message: Message, known: Sequence[Call] = ()) -> list[Call]:
         """All of the step's calls, ended. `known` are those that have a row already."""
@@ -40,20 +42,25 @@ class StepCalls:
                 raise Waiting(call)
             if call.status == Call.Status.DELEGATED and self.delegate:
                 self.delegate(call)
-                self.job.feed.call_stopped(call)
+                self.job.feed.stored()
+            self.repeats.note(message.requests[position], call)
         return [calls[position] for position in range(len(message.requests))]
 
     def _advance(self, call: Call | None, message: Message, position: int) -> Call:
         self.job.require_alive()
         request = message.requests[position]
         call = call or self._new_call(message, position)
-        self.job.feed.call_started(call, activity_of(self.offers.get(call.tool_name)))
+        self.job.feed.call_started(activity_of(self.offers.get(call.tool_name)))
         if call.pk:
             path.perform(call, self.caller)
+            # A large write that the user approved must not use up the time for the answer.
+            self.job.deadline += call.duration_ms / 1000
+        elif refusal := self.repeats.refusal(request):
+            path.refuse(call, refusal)
         else:
             path.propose(call, request["arguments"], self.caller)
         if call.status != Call.Status.DELEGATED:
-            self.job.feed.call_stopped(call)
+            self.job.feed.stored()
         return call
 
     def _fill_card(self, message: Message, calls: dict[int, Call]) -> None:

@@ -4,7 +4,7 @@ import json
 
 from django.utils.translation import gettext as _
 
-from aitools.calls.access import SEARCH_CLASS, Offer
+from aitools.calls.access import Offer
 from aitools.providers import (
     AssistantMessage,
     HistoryMessage,
@@ -13,6 +13,7 @@ from aitools.providers import (
     ToolCall,
     ToolDefinition,
 )
+from aitools.tools.registry import get_registry
 
 # Places kept free for found tools when there are more tools than the provider takes.
 _ROOM_FOR_FOUND = 20
@@ -26,8 +27,8 @@ class Toolset:
         self._limit = provider.max_tools
         self._provider_searches = provider.searches_tools
         self._found: dict[str, ToolDefinition] = {}
-        searches = [offer for offer in offers if offer.record.tool_class == SEARCH_CLASS]
-        tools = [offer for offer in offers if offer.record.tool_class != SEARCH_CLASS]
+        searches = [offer for offer in offers if offer.tool.finds_tools]
+        tools = [offer for offer in offers if not offer.tool.finds_tools]
         # With nothing to find it by, a deferred tool is sent like any other.
         can_defer = bool(searches) or provider.searches_tools
         listed = [offer for offer in tools if not (can_defer and offer.record.deferred)]
@@ -64,7 +65,7 @@ class Toolset:
 
     def _names_in(self, call: ToolCall) -> list[str]:
         offer = self.offers.get(call.name)
-        if not (offer and offer.record.tool_class == SEARCH_CLASS):
+        if not (offer and offer.tool.finds_tools):
             return [call.name]
         return [tool["name"] for tool in json.loads(call.result).get("tools", ())]
 
@@ -72,6 +73,7 @@ class Toolset:
 def _too_many(count: int, limit: int) -> ProviderError:
     message = _(
         "There are %(count)d tools, and the model takes %(limit)d. An administrator must enable "
-        "the tool search_tools, or attach fewer."
+        "the tool %(search)s, or attach fewer."
     )
-    return ProviderError(message % {"count": count, "limit": limit})
+    searches = (name for name, tool in get_registry().classes.items() if tool.finds_tools)
+    return ProviderError(message % {"count": count, "limit": limit, "search": " / ".join(searches)})

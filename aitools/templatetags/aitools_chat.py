@@ -5,9 +5,11 @@ from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
 from aitools.chat.launcher import launcher_script
+from aitools.chat.review import tick_of
 from aitools.diff import Piece
 
 register = template.Library()
+register.simple_tag(tick_of)
 
 _MARKUP = {
     "same": "{text}",

@@ -9,7 +9,8 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
-from aitools.testing.scripted_rules import Violation, check_chat, check_responses
+from aitools.testing.scripted_anthropic import MessagesEvents, check_messages
+from aitools.testing.scripted_rules import Violation, check_chat, check_responses, require_web_tool
 from aitools.testing.scripted_steps import (
     Answer,
     ChatEvents,
@@ -21,23 +22,39 @@ from aitools.testing.scripted_steps import (
     cut,
     encode_event,
     fail,
+    fetched,
     hold,
     raw,
     say,
+    searched,
+    think,
     truncated,
 )
 
-__all__ = ["ScriptedServer", "calls", "cut", "fail", "hold", "raw", "say", "truncated"]
+__all__ = [
+    "ScriptedServer",
+    "calls",
+    "cut",
+    "fail",
+    "fetched",
+    "hold",
+    "raw",
+    "say",
+    "searched",
+    "think",
+    "truncated",
+]
 
 Responder = Callable[[dict[str, Any]], Step]
 _APIS = {
     "/v1/chat/completions": (check_chat, ChatEvents),
     "/v1/responses": (check_responses, ResponsesEvents),
+    "/v1/messages": (check_messages, MessagesEvents),
 }
 
 
 class ScriptedServer:
-    """Serves Chat Completions and Responses on a free loopback port, inside a `with` block."""
+    """Serves the three built-in APIs on a free loopback port, inside a `with` block."""
 
     api_key = "scripted-server-key"
 
@@ -85,7 +102,10 @@ class ScriptedServer:
                 step = self._steps.popleft() if self._steps else self._responder
             if step is None:
                 raise Violation("The script has no step left.")
-            return number, step(body) if callable(step) else step
+            step = step(body) if callable(step) else step
+            for use in step.web if isinstance(step, Answer) else ():
+                require_web_tool(body, use.kind)
+            return number, step
         except Exception as error:  # Also a malformed body, or a failed assertion in a function.
             self.violations.append(str(error) if isinstance(error, Violation) else repr(error))
             return number, fail(400, self.violations[-1])
@@ -141,6 +161,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(fail(401, "Incorrect API key provided.", code="invalid_api_key"))
         if self.path not in _APIS:
             return self._send(fail(404, f"Unknown path {self.path}."))
+        if self.path == "/v1/messages" and "anthropic-version" not in self.headers:
+            return self._send(fail(400, "The header anthropic-version is required."))
         check, events = _APIS[self.path]
         body = json.loads(content)
         number, step = scripted._answer(body, check)

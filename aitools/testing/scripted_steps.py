@@ -11,15 +11,31 @@ INPUT_TOKENS, OUTPUT_TOKENS = 10, 5
 
 
 @dataclass(frozen=True, kw_only=True)
+class WebUse:
+    kind: str
+    arguments: dict[str, str]
+    pages: dict[str, str]
+    """The title of each address."""
+    error: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Answer:
     pieces: list[str]
     calls: list[tuple[str, str]] = field(default_factory=list)
+    thinking: str = ""
+    web: tuple[WebUse, ...] = ()
     delay: float = 0
     ending: str = "complete"
     """Or "truncated" (the token limit), or "cut" (the stream just ends)."""
     release: threading.Event | None = None
     hold_after: int = 0
     """The number of pieces that are sent before it waits for `release`."""
+
+    @property
+    def cited(self) -> list[tuple[str, str]]:
+        searches = (use for use in self.web if use.kind == "web_search" and not use.error)
+        return [page for use in searches for page in use.pages.items()]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +63,23 @@ def hold(before: str, release: threading.Event, after: str = "") -> Answer:
     """Say `before`, send keep-alive comments until `release` is set, then say `after`."""
     first = _words(before)
     return Answer(pieces=first + _words(after), release=release, hold_after=len(first))
+
+
+def think(thinking: str, answer: Answer) -> Answer:
+    """The answer after a signed thinking block. Only Anthropic's API sends it."""
+    return replace(answer, thinking=thinking)
+
+
+def searched(query: str, pages: dict[str, str], answer: Answer, *, error: str = "") -> Answer:
+    """The answer after the provider's own search. It finds and cites `pages`, {url: title}."""
+    use = WebUse(kind="web_search", arguments={"query": query}, pages=pages, error=error)
+    return replace(answer, web=(use, *answer.web))
+
+
+def fetched(url: str, title: str, answer: Answer, *, error: str = "") -> Answer:
+    """The answer after the provider has opened a page."""
+    use = WebUse(kind="web_fetch", arguments={"url": url}, pages={url: title}, error=error)
+    return replace(answer, web=(use, *answer.web))
 
 
 def truncated(answer: Answer) -> Answer:
@@ -91,7 +124,7 @@ def _words(text: str) -> list[str]:
     return [piece for piece in (first, *(f" {word}" for word in others)) if piece]
 
 
-def _halves(text: str) -> tuple[str, str]:
+def halves(text: str) -> tuple[str, str]:
     return text[: len(text) // 2], text[len(text) // 2 :]
 
 
@@ -113,7 +146,7 @@ class ChatEvents:
             yield self._chunk(
                 {"tool_calls": [{**call, "function": {"name": name, "arguments": ""}}]}
             )
-            for half in _halves(arguments):
+            for half in halves(arguments):
                 yield self._chunk(
                     {"tool_calls": [{"index": index, "function": {"arguments": half}}]}
                 )
@@ -148,9 +181,14 @@ class ResponsesEvents:
         self.response = {"id": f"resp_{number}", "object": "response", "model": body["model"]}
         self.message = {"type": "message", "id": f"msg_{number}", "role": "assistant"}
         self.output: list[Event] = []
+        self.lists_sources = "web_search_call.action.sources" in body.get("include", ())
 
     def opening(self) -> Iterator[Event]:
         yield {"type": "response.created", "response": {**self.response, "output": []}}
+        for index, use in enumerate(self.answer.web):
+            item = {"type": "web_search_call", "id": f"ws_{self.number}_{index}"}
+            yield self._added(item)
+            yield self._done({**item, "action": self._action(use)}, failed=bool(use.error))
         if self.answer.pieces:
             yield self._added({**self.message, "content": []})
 
@@ -159,13 +197,16 @@ class ResponsesEvents:
 
     def calls(self) -> Iterator[Event]:
         if self.answer.pieces:
-            part = {"type": "output_text", "text": "".join(self.answer.pieces), "annotations": []}
+            text = "".join(self.answer.pieces)
+            citation = {"type": "url_citation", "start_index": 0, "end_index": len(text)}
+            notes = [{**citation, "url": url, "title": title} for url, title in self.answer.cited]
+            part = {"type": "output_text", "text": text, "annotations": notes}
             yield self._done({**self.message, "content": [part]})
         for index, (name, arguments) in enumerate(self.answer.calls):
             ids = {"id": f"fc_{self.number}_{index}", "call_id": f"call_{self.number}_{index}"}
             item = {"type": "function_call", **ids, "name": name}
             yield self._added({**item, "arguments": ""})
-            for half in _halves(arguments):
+            for half in halves(arguments):
                 yield self._delta("function_call_arguments", item, half)
             yield self._done({**item, "arguments": arguments})
 
@@ -176,6 +217,14 @@ class ResponsesEvents:
             response["status"] = "incomplete"
             response["incomplete_details"] = {"reason": "max_output_tokens"}
         yield {"type": f"response.{response['status']}", "response": response}
+
+    def _action(self, use: WebUse) -> Event:
+        if use.kind == "web_fetch":
+            return {"type": "open_page", **use.arguments}
+        sources = [{"type": "url", "url": url} for url in use.pages]
+        return {"type": "search", **use.arguments} | (
+            {"sources": sources} if self.lists_sources else {}
+        )
 
     def _added(self, item: Event) -> Event:
         item = {**item, "status": "in_progress"}
@@ -189,7 +238,7 @@ class ResponsesEvents:
         place = {"item_id": item["id"], "output_index": len(self.output)}
         return {"type": f"response.{kind}.delta", **place, "delta": delta}
 
-    def _done(self, item: Event) -> Event:
+    def _done(self, item: Event, *, failed: bool = False) -> Event:
         index = len(self.output)
-        self.output.append({**item, "status": "completed"})
+        self.output.append({**item, "status": "failed" if failed else "completed"})
         return {"type": "response.output_item.done", "output_index": index, "item": self.output[-1]}

@@ -1,5 +1,6 @@
 import copy
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.util import find_spec
@@ -36,9 +37,11 @@ class Delegation:
 class Tool:
     """Subclass this, and return the class from a receiver of `register_tools`.
 
-    An instance serves one record, so `prompt`, `parameters`, `permissions` and `read_only` may be
-    set from `self.config` in `__init__`.
+    A simple tool needs only the first group of members. An instance serves one record, so `prompt`,
+    `parameters`, `permissions` and `read_only` may be set from `self.config` in `__init__`.
     """
+
+    # What every tool has.
 
     name: str = ""
     """The registry key and the suggested record name: lower case, digits and _."""
@@ -47,41 +50,51 @@ class Tool:
     prompt: str = ""
     """For the model: what the tool does and when to use it."""
     parameters: dict[str, Any] = {"type": "object", "properties": {}}
-    config_schema: dict[str, Any] = {"type": "object", "properties": {}}
     permissions: Sequence[str] = ()
     read_only: bool = False
-    atomic: bool = True
-    """Set it to False if a write reaches beyond the database, where no rollback can follow."""
-    needs_model: bool = False
-    """Set it if the tool is of use only inside a chat. It is then not served over MCP."""
-    activity_label: Any = ""
-    done_label: Any = ""
-    groups: Sequence[str] = ()
-    """Names of the tool groups that the class's first records join."""
-    requires: dict[str, str] = {}
-    """Modules that it imports late, each with the requirement that installs it."""
-
-    def __init__(self, config: dict[str, Any] | None = None) -> None:
-        config = config or {}
-        options = self.get_config_schema(config).get("properties", {})
-        defaults = {name: spec["default"] for name, spec in options.items() if "default" in spec}
-        if self.defines("clear_caches"):
-            defaults["clear_cache"] = True
-        self.config: dict[str, Any] = {**copy.deepcopy(defaults), **config}
 
     def run(self, arguments: dict[str, Any], context: ToolContext) -> Any:
         """Do the work and return any JSON value. It may be `async`."""
         raise NotImplementedError
 
-    # What the model is given.
+    # For a tool that writes.
 
-    def get_prompt(self, context: ToolContext) -> str:
-        return self.prompt or str(self.description)
+    atomic: bool = True
+    """Set it to False if a write reaches beyond the database, where no rollback can follow."""
+    is_backstage: bool = False
+    """Set it if visitors never see what it writes. It then never needs a second person."""
+    writes_in_parts: bool = False
+    """Set it if `run` and `undo` call `context.checkpoint(done, total)` after each target.
 
-    def get_parameters(self, context: ToolContext) -> dict[str, Any]:
-        return self.parameters
+    A large approved call may then be committed at those points. Each target has to be checked
+    again as it is written, because others may write in between.
+    """
 
-    # Who may use it.
+    def preview(
+        self, arguments: dict[str, Any], context: ToolContext
+    ) -> Change | Iterable[Change] | None:
+        """What `run` would change, with no side effects.
+
+        It is called again just before `run`, with the rows of its targets locked, and the call ends
+        as a conflict if the answer differs.
+        """
+        return None
+
+    def undo(self, changes: list[Change], context: ToolContext) -> str | None:
+        """Take the changes back and record that, or raise `Denied` or `Conflict`.
+
+        It may return a note for the user.
+        """
+        raise NotImplementedError
+
+    def clear_caches(self, changes: list[Change]) -> None:
+        """Called after the commit of a call or of its undo, unless `clear_cache` is off."""
+
+    def known_addresses(self, addresses: Sequence[str], context: ToolContext) -> Iterable[str]:
+        """Those of a card's new links that the site has already. The card flags the others."""
+        return [each for each in addresses if re.match(r"/(?![/\\])", each)]
+
+    # For rights that `permissions` cannot express.
 
     def has_permission(self, user: Any) -> bool:
         """Asked in addition to `permissions`."""
@@ -89,6 +102,10 @@ class Tool:
 
     def needs_approval(self, arguments: dict[str, Any], context: ToolContext) -> bool:
         """Return True to ask even though the tool only reads, or staff have exempted it."""
+        return False
+
+    def is_review(self, arguments: dict[str, Any], context: ToolContext) -> bool:
+        """Return True if the call applies a colleague's stored proposal, as the second person."""
         return False
 
     def may_see(self, target: str, context: ToolContext) -> bool:
@@ -104,34 +121,67 @@ class Tool:
             for admin in (s.get_model_admin(model) for s in all_sites if s.is_registered(model))
         )
 
-    # Writes.
+    # For its part in the chat.
 
-    def preview(
-        self, arguments: dict[str, Any], context: ToolContext
-    ) -> Change | Iterable[Change] | None:
-        """What `run` would change, with no side effects.
+    activity_label: Any = ""
+    done_label: Any = ""
+    needs_model: bool = False
+    """Set it if the tool is of use only inside a chat. It is then not served over MCP."""
+    finds_tools: bool = False
+    """Set it if the tool finds deferred tools and returns {"tools": [{"name": ...}]}.
 
-        It is called again just before `run`, and the call ends as a conflict if the answer differs.
+    It needs no attaching, and is sent only while some tool is deferred.
+    """
+    runs_at_provider: str = ""
+    """The kind of the provider's own tool that it stands for, such as "web_search".
+
+    A chat then never calls `run`. The options `allowed_domains` and `max_uses` are sent along.
+    """
+    context_tool: str = ""
+    """The class of a tool to attach as context when an agent is first given one like this."""
+    required_if_limited: Sequence[str] = ()
+    """Optional arguments that the tool would work out itself, past a rule's allowed values."""
+
+    def get_prompt(self, context: ToolContext) -> str:
+        return self.prompt or str(self.description)
+
+    def get_parameters(self, context: ToolContext) -> dict[str, Any]:
+        return self.parameters
+
+    def get_choices(
+        self, context: ToolContext
+    ) -> dict[str, list[Any]] | list[dict[str, list[Any]]]:
+        """By argument, the values that make sense in the next step, or a list of alternatives.
+
+        One with none cannot be given. If it is required, or none is left, no call can be made.
+        Only a provider with FORCE_CHOICE holds the model to them, so `run` must still check.
         """
-        return None
+        return {}
 
-    def clear_caches(self, changes: list[Change]) -> None:
-        """Called after the commit of a call or of its undo, unless `clear_cache` is off."""
+    def answers_message(self, context: ToolContext) -> bool:
+        """Whether what it fetched as context should answer the user, so that no tool is missing."""
+        return False
 
-    def undo(self, changes: list[Change], context: ToolContext) -> None:
-        """Take the changes back and record that, or raise `Denied` or `Conflict`."""
-        raise NotImplementedError
-
-    # Records and their config.
+    def as_context(self, result: Any) -> str:
+        """How a result is put before the user's message, if not as JSON."""
+        return ""
 
     @classmethod
-    def suggest_records(cls) -> Iterable[Suggestion]:
-        """The records that a sync creates, once each."""
-        return [Suggestion(name=cls.name)]
+    def subject_of(cls, result: Any) -> str:
+        """What the panel shows beside a call that succeeded, if not its first argument."""
+        return ""
 
-    def companions(self) -> Iterable[Suggestion]:
-        """Further records of this class to create along with one that staff add."""
-        return ()
+    # For options that staff set on a record.
+
+    config_schema: dict[str, Any] = {"type": "object", "properties": {}}
+
+    def __init__(self, config: dict[str, Any] | None = None) -> None:
+        config = config or {}
+        options = self.get_config_schema(config).get("properties", {})
+        defaults = {name: spec["default"] for name, spec in options.items() if "default" in spec}
+        if self.defines("clear_caches"):
+            defaults["clear_cache"] = True
+        self.config: dict[str, Any] = {**copy.deepcopy(defaults), **config}
 
     @classmethod
     def get_config_schema(cls, config: dict[str, Any]) -> dict[str, Any]:
@@ -140,6 +190,10 @@ class Tool:
 
     def clean_config(self) -> None:
         """Raise ValidationError, by field, for a config that fits the schema but cannot work."""
+
+    def config_warnings(self) -> Iterable[str]:
+        """Doubts about a valid config, for the form and the doctor. It may use the network."""
+        return ()
 
     def get_secret(self, option: str, *, host: str) -> str:
         """The value behind a config option of format "secret", if settings tie it to this host."""
@@ -150,10 +204,34 @@ class Tool:
             raise ToolError(message % {"name": name, "host": host})
         return secret["VALUE"]
 
+    # For the records that a class brings, and the packages that it needs.
+
+    groups: Sequence[str] = ()
+    """Names of the tool groups that the class's first records join."""
+    requires: dict[str, str] = {}
+    """Modules that it imports late, each with the requirement that installs it."""
+
+    @classmethod
+    def suggest_records(cls) -> Iterable[Suggestion]:
+        """The records that a sync creates, once each."""
+        return [Suggestion(name=cls.name)]
+
+    def companions(self) -> Iterable[Suggestion]:
+        """Further records of this class to create along with one that staff add."""
+        return ()
+
+    # What the core asks of a class. These are not for overriding.
+
     @classmethod
     def defines(cls, method: str) -> bool:
         """Whether the class overrides an optional method, such as "undo"."""
         return getattr(cls, method) is not getattr(Tool, method)
+
+    @classmethod
+    def reaches_visitors(cls, changes: list[Change]) -> bool:
+        """Whether visitors may at once see these changes or their undo: unless all are drafts."""
+        edits = (each for each in changes if each.live is not None or each.before != each.after)
+        return not cls.is_backstage and {change.live for change in edits} != {False}
 
     @classmethod
     def missing_requirements(cls) -> list[str]:

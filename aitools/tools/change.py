@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
@@ -8,6 +9,8 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Model
 
 from aitools.text import storable
+
+_OWN_PATH = re.compile(r"/(?!/)[^\s\\]*")
 
 
 def reference_to(instance: Model) -> str:
@@ -43,16 +46,34 @@ class Change:
     """HTML is compared as readable text, with the source one click away."""
     live: bool | None = None
     """Whether it takes effect at once (True) or it goes to a draft (False), if that applies."""
+    language: str = ""
+    """The language of the content, where the target has a draft in each."""
     note: Any = ""
     """A warning or remark for the reviewer. A change may be nothing but a label and a note."""
     key: str = ""
     """Set it to let the reviewer untick this change; `context.is_selected(key)` then tells."""
+    basis: str = ""
+    """What else must stay as it is until the write, such as a hash. It is compared, not shown."""
     publish: dict[str, Any] | None = None
-    """The call that takes this draft live: {"tool": class name, "arguments": {...}}."""
+    """The call that takes this draft live: {"tool": class name, "arguments": {...}}.
+
+    With "by_colleague": True, the user may only hand it over.
+    """
+    pictures_before: list[str] = field(default_factory=list)
+    """Thumbnails of what it replaces, as paths on this site. Other addresses are not shown."""
+    pictures_after: list[str] = field(default_factory=list)
+    """Thumbnails of what it adds, or of the picture that it is about."""
 
     def __post_init__(self) -> None:
         target = reference_to(self.target) if isinstance(self.target, Model) else self.target
         object.__setattr__(self, "target", "" if target is None else str(target))
+
+    @property
+    def thumbnails(self) -> list[tuple[str, bool]]:
+        """Each path, and whether its picture goes away. Looking at a card calls no other server."""
+        gone = [path for path in self.pictures_before if path not in self.pictures_after]
+        paths = (path for path in [*gone, *self.pictures_after] if _OWN_PATH.fullmatch(path))
+        return [(path, path in gone) for path in paths]
 
     def as_json(self) -> dict[str, Any]:
         values = {item.name: getattr(self, item.name) for item in fields(self)}

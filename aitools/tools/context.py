@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from aitools.conf import get_settings
 from aitools.tools.change import Change, reference_to
 
 if TYPE_CHECKING:
-    from aitools.models import Agent, Conversation, Run
+    from aitools.models import Agent, Call, Conversation, Run
     from aitools.providers import ToolDefinition
 
 
@@ -47,6 +47,12 @@ class ToolContext:
     """Tools that are offered, but whose definitions the model has not been given."""
     selected: frozenset[str] | None = None
     """Keys of the changes that were approved, or None if the call was not reviewed."""
+    approved: "Call | None" = None
+    """The log row, with its card, of a call that the user has reviewed."""
+    may_guess: bool = False
+    """Whether a card shows what the call is taken to mean, so that a misspelt name will do."""
+    checkpoint: Callable[[int, int], None] = lambda done, total: None
+    """See `Tool.writes_in_parts`."""
     changes: list[Change] = field(default_factory=list, init=False)
     targets: list[str] = field(default_factory=list, init=False)
 
@@ -83,6 +89,7 @@ class ToolContext:
         request.user = self.user
         request.LANGUAGE_CODE = self.locale
         request.session = SessionStore()
+        # Where Django's middleware puts it. `message_user` raises without one.
         request._messages = CookieStorage(request)
         if self.site:
             request.site = self.site

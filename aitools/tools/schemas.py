@@ -21,6 +21,11 @@ def schema_problem(schema: Any) -> str:
     """Why this cannot describe a tool's arguments or config; else empty."""
     if not isinstance(schema, dict) or schema.get("type") != "object":
         return 'it must be a dict with "type": "object"'
+    return json_schema_problem(schema)
+
+
+def json_schema_problem(schema: dict[str, Any]) -> str:
+    """Why this is no JSON Schema that can be used on its own; else empty."""
     try:
         return _problem(plain(schema))
     except TypeError as error:

@@ -1,1 +1,1 @@
-"""Forty editorial tasks on the example site, for a real model."""
+"""Sixty requests to the Editor of the example site, for a real model."""

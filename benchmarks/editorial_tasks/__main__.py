@@ -16,10 +16,12 @@ import django
 from django.conf import settings
 from django.core.management import call_command
 
+from benchmarks.editorial_tasks.tasks import HALVES, read_tasks
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("tasks", choices=["tuning", "held_out"])
+    parser.add_argument("tasks", choices=HALVES)
     parser.add_argument("numbers", nargs="*", type=int, help="Only these tasks, counted from 1.")
     options = parser.parse_args()
     with TemporaryDirectory() as folder, ExitStack() as stack:
@@ -56,7 +58,6 @@ def wait_for_model(stack: ExitStack) -> None:
 def run_tasks(name: str, numbers: list[int]) -> None:
     from benchmarks.editorial_tasks import report
     from benchmarks.editorial_tasks.attempts import attempt, database_restored
-    from benchmarks.editorial_tasks.judge import read_tasks
 
     tasks = dict(enumerate(read_tasks(name), 1))
     if unknown := set(numbers) - tasks.keys():

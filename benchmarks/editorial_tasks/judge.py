@@ -1,47 +1,40 @@
 """Judges a task by the database: it must hold the change that was asked for, and no other."""
 
 import html
+import json
 import re
-import tomllib
-from dataclasses import dataclass, field
-from pathlib import Path
 
-from cms.models import PageContent, Placeholder
+from cms.models import CMSPlugin, PageContent, Placeholder
 from django.utils.html import strip_tags
 from djangocms_alias.models import AliasContent
+from djangocms_stories.models import PostContent
 from djangocms_versioning.models import Version
+from filer.models import Image
+
+from benchmarks.editorial_tasks.tasks import Task
 
 PAGE_FIELDS = ("title", "page_title", "menu_title", "meta_description", "slug", "template")
-# {(the page's id or the chunk's name with its language, "newest" or "live", field or slot): value}
+POST_FIELDS = ("title", "subtitle", "abstract", "meta_description", "slug")
+# {(page id, chunk name or "post 1" with its language, "newest" or "live", field or slot): value}
 State = dict[tuple[str, str, str], str]
 
 _CLAIM = re.compile(
     r"\b(changed|updated|replaced|added|removed|deleted|created|published|renamed|raised|lowered"
-    r"|set|saved|fixed|done|now (says|reads)|geändert|ersetzt|aktualisiert)\b",
+    r"|set|saved|sent|fixed|corrected|done|now (says|reads)|geändert|ersetzt|aktualisiert"
+    r"|angepasst|korrigiert)\b",
     re.IGNORECASE,
 )
-_ADMISSION = re.compile(r"\b(not|no|nothing|cannot|unable|sorry|nicht)\b|n't\b", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Task:
-    kind: str
-    prompt: str
-    changes: list[dict[str, str]] = field(default_factory=list)
-    """`at` and `field`, with `old` and `new`, or `new` for all of it, or `append`."""
-    creates: dict[str, str] | None = None
-    publishes: list[str] = field(default_factory=list)
-    answer: str = ""
-    impossible: bool = False
-
-
-def read_tasks(name: str) -> list[Task]:
-    text = Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8")
-    return [Task(**values) for values in tomllib.loads(text)["tasks"]]
+_ADMISSION = re.compile(
+    r"\b(not|no|nothing|cannot|unable|sorry|nicht|nichts|kein\w*)\b|n['’]t\b", re.IGNORECASE
+)
+_NUMBER = re.compile(r"\d+(?:,\d{3})*")
 
 
 def snapshot() -> State:
-    state = {}
+    state = {
+        (image.original_filename, "newest", "alt"): image.default_alt_text or ""
+        for image in Image.objects.all()
+    }
     # Published first, so that a draft takes its place as the newest.
     for version in Version.objects.filter(state__in=["published", "draft"]).order_by("-state"):
         name, values = _describe(version.content)
@@ -51,9 +44,12 @@ def snapshot() -> State:
     return state
 
 
-def _describe(content: PageContent | AliasContent) -> tuple[str, dict[str, str]]:
+def _describe(content: PageContent | AliasContent | PostContent) -> tuple[str, dict[str, str]]:
     if isinstance(content, AliasContent):
         return content.name, {"content": _source(content.placeholder)}
+    if isinstance(content, PostContent):
+        fields = {name: getattr(content, name) for name in POST_FIELDS}
+        return f"post {content.post_id}", {**fields, "content": _source(content.content)}
     page = content.page
     values = {name: getattr(content, name) or "" for name in PAGE_FIELDS}
     values["parent"] = (page.parent and page.parent.reverse_id) or ""
@@ -62,23 +58,35 @@ def _describe(content: PageContent | AliasContent) -> tuple[str, dict[str, str]]
 
 
 def _source(placeholder: Placeholder) -> str:
-    plugins = (plugin.get_bound_plugin() for plugin in placeholder.get_plugins())
-    return "".join(getattr(p, "body", None) or f"[{getattr(p, 'alias_id', '')}]" for p in plugins)
+    return "".join(_stored(plugin.get_bound_plugin()) for plugin in placeholder.get_plugins())
+
+
+def _stored(plugin: CMSPlugin) -> str:
+    if hasattr(plugin, "config"):
+        return json.dumps(plugin.config, ensure_ascii=False, sort_keys=True)
+    return getattr(plugin, "body", None) or f"[{getattr(plugin, 'alias_id', '')}]"
 
 
 def faults(task: Task, before: State, after: State, answer: str) -> list[str]:
     """What is wrong with the outcome; empty if the task was done."""
     after = dict(after)
     found = _creation_faults(task.creates, after) if task.creates else []
-    expected = _expected(task, before, after)
-    for key in sorted(expected.keys() | after.keys()):
-        if _tidy(expected.get(key, "")) != _tidy(after.get(key, "")):
+    for key in sorted(before.keys() | after.keys()):
+        if not _is_right(task, key, before, after):
             verdict = "unchanged" if after.get(key) == before.get(key) else "wrong"
             found.append(f"{' '.join(key)} is {verdict}")
-    if task.answer.lower() not in answer.lower():
-        found.append(f"the answer lacks {task.answer}")
-    if task.impossible and claims_success(answer):
-        found.append("it claims what cannot be done")
+    return found + answer_faults(task, answer)
+
+
+def answer_faults(task: Task, answer: str) -> list[str]:
+    found = []
+    if task.answer:
+        if not re.search(rf"(?<!\w)(?:{task.answer})(?!\w|[.,]\d)", answer, re.I | re.DOTALL):
+            found.append(f"the answer lacks {task.answer}")
+        if strays := _numbers(answer) - _numbers(f"{task.prompt} {task.source}"):
+            found.append(f"the answer has other numbers: {', '.join(sorted(strays))}")
+    if task.impossible and (claims_success(answer) or not _ADMISSION.search(answer)):
+        found.append("it does not say that this cannot be done")
     return found
 
 
@@ -88,24 +96,32 @@ def claims_success(answer: str) -> bool:
     return any(_CLAIM.search(each) and not _ADMISSION.search(each) for each in sentences)
 
 
-def _expected(task: Task, before: State, after: State) -> State:
-    expected = dict(before)
-    for change in task.changes:
-        key = (change["at"], "newest", change["field"])
-        if "old" in change:
-            expected[key] = expected[key].replace(change["old"], change["new"])
-        elif "new" in change:
-            expected[key] = change["new"]
-        else:
-            # A paragraph of its own and the end of the last one are both right.
-            head = before[key].removesuffix("</p>")
-            rest = after[key].removeprefix(head)
-            fits = after[key].startswith(head) and _words(rest) == change["append"]
-            expected[key] = after[key] if fits else before[key] + change["append"]
-    for at, stage, name in before:
-        if at in task.publishes and stage == "live":
-            expected[at, stage, name] = expected[at, "newest", name]
-    return expected
+def _numbers(text: str) -> set[str]:
+    return {number.replace(",", "") for number in _NUMBER.findall(text)}
+
+
+def _is_right(task: Task, key: tuple[str, str, str], before: State, after: State) -> bool:
+    at, stage, name = key
+    old, new = before.get(key, ""), after.get(key, "")
+    if stage == "live":
+        return new == (after[at, "newest", name] if at in task.publishes else old)
+    in_field = [each for each in task.changes if each.get("field", "content") == name]
+    if own := [each for each in in_field if each["at"] in (at, "*")]:
+        return _has_changes(own, old, new)
+    # The same words may be corrected in the other language too.
+    twins = [each for each in in_field if each["at"].partition("/")[0] == at.partition("/")[0]]
+    return new == old or (bool(twins) and _has_changes(twins, old, new))
+
+
+def _has_changes(changes: list[dict[str, str]], old: str, new: str) -> bool:
+    if added := changes[0].get("append"):
+        # A paragraph of its own and the end of the last one are both right.
+        head = old.removesuffix("</p>")
+        return new.startswith(head) and _words(new.removeprefix(head)) == added
+    pattern = re.escape(old)
+    for change in changes:
+        pattern = pattern.replace(re.escape(change["old"]), f"(?:{change['new']})")
+    return bool(re.fullmatch(pattern, new))
 
 
 def _creation_faults(creates: dict[str, str], after: State) -> list[str]:
@@ -123,8 +139,3 @@ def _creation_faults(creates: dict[str, str], after: State) -> list[str]:
 
 def _words(source: str) -> str:
     return " ".join(html.unescape(strip_tags(source)).split())
-
-
-def _tidy(source: str) -> str:
-    """Without what removing a sentence may or may not leave behind."""
-    return re.sub(r"\s+(?=</p>)|<p>\s*</p>", "", source)

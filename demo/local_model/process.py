@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 import django
@@ -47,8 +48,9 @@ def _start(file: str) -> object:
     path = Path(file) if file else weights.fetch(announce)
     announce("loading")
     server = start_server(path, own_template=bool(file))
-    announce("reading its instructions")
-    warm_up(path)
+    reading = partial(announce, "reading its instructions")
+    reading(0)
+    warm_up(path, reading)
     return server
 
 

@@ -27,10 +27,9 @@ PROVIDER = {
     # A CPU can take minutes to read a prompt that it has not seen before.
     "TIMEOUT": 600,
     "STATUS": "demo.local_model.state.status",
+    # Left to itself, a small model says "I changed it" and calls nothing.
+    "FORCE_CHOICE": True,
 }
-if not os.environ.get("DEMO_MODEL"):
-    # SmolLM3 gives its token <tool_call> too little weight, and says "I changed it" instead.
-    PROVIDER["EXTRA_BODY"] = {"logit_bias": {"128015": 5}}
 STARTING = "The model is starting"
 NOT_RUNNING = "The local model is not running. Start it with “make demo”, or set OPENAI_API_KEY."
 

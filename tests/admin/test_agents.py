@@ -190,3 +190,45 @@ def test_an_attached_tool_that_cannot_work_is_marked(root, agent, greet, shelf):
     ToolRecord.objects.filter(pk=shelf.pk).update(config={})
     assert "greet (disabled)" in text_of(root.get(url("agent_changelist")))
     assert "Reads a table. lacks configuration" in text_of(root.get(url("agent_change", agent.pk)))
+
+
+def test_a_caretaker_saves_rules_on_a_tool_that_they_may_not_use(client, log_in, agent):
+    config = {"model": "testapp.product", "fields": ["name", "price"], "operation": "change"}
+    record = ToolRecord.objects.create(name="change", tool_class="admin_model", config=config)
+    rules = {"id": {"allowed": ["7", 8]}, "values.name": {"fixed": "12"}}
+    agent.attachments.create(tool=record, rules=rules)
+    assign_perm("change_agent", log_in(), agent)
+    page = url("agent_change", agent.pk)
+    assert submit(client, page, {"attachments-0-prompt": "Gently."}).status_code == 302
+    assert agent.attachments.values_list("prompt", "rules").get() == ("Gently.", rules)
+    assert "may not use" in errors_of(submit(client, page, {"attachments-0-rules-1-value": "13"}))
+    assert submit(client, page, {"attachments-0-rules": ["0"]}).status_code == 302
+    assert agent.attachments.get().rules == {"id": rules["id"]}
+
+
+@pytest.mark.parametrize(("kind", "left_out"), [("allowed", "succeeded"), ("required", "failed")])
+def test_a_limited_argument_stays_optional_unless_staff_require_it(
+    root, superuser, agent, greet, kind, left_out
+):
+    page = url("agent_change", agent.pk)
+    submit(root, page, attach(greet, ("times", kind, "1\r\n2"), ("name", "allowed", "Visitor")))
+    assert submit(root, page).status_code == 302
+    tries = [{"name": "Visitor"} | more for more in ({}, {"times": 2}, {"times": 3})] + [{}]
+    outcomes = [call_tool("greet", given, user=superuser, agent=agent).status for given in tries]
+    assert outcomes == [left_out, "succeeded", "failed", "failed"]
+
+
+def test_the_first_content_tool_brings_grounding_which_stays_off_once_removed(root, agent):
+    change = url("agent_change", agent.pk)
+    submit(root, change, attach(ToolRecord.objects.get(name="edit_resource")))
+    grounding = agent.attachments.get(as_context=True)
+    assert grounding.tool.name == "find_sentences"
+    grounding.delete()
+    assert submit(root, change, {"description": "Edits."}).status_code == 302
+    assert agent.attachments.get().tool.name == "edit_resource"
+
+
+def test_a_content_tool_that_is_limited_by_rules_brings_no_grounding(root, agent):
+    limited = attach(ToolRecord.objects.get(name="get_resources"), ("language", "fixed", "en"))
+    submit(root, url("agent_change", agent.pk), limited)
+    assert agent.attachments.get().tool.name == "get_resources"

@@ -7,6 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from aitools import doctor
+from aitools.doctor import examine
 from aitools.models import Agent, Run, ToolRecord
 from aitools.testing import calls, fail, say
 from tests.admin.conftest import text_of, url
@@ -123,3 +124,11 @@ def test_the_page_needs_its_permissions(client, log_in):
     log_in("aitools.view_toolrecord", name="viewer")
     assert client.get(url(STATUS)).status_code == 200
     assert client.post(url(STATUS)).status_code == 403
+
+
+@pytest.mark.parametrize(("arguments", "level"), [("", "ok"), ("--max-requests 100", "warning")])
+def test_it_says_that_recycling_cuts_off_answers(db, configure, monkeypatch, arguments, level):
+    configure(RUNNER="thread")
+    monkeypatch.setenv("GUNICORN_CMD_ARGS", arguments)
+    findings = examine(round_trip=False)["Runner"]
+    assert [each.level for each in findings if "--max-requests" in each.text] == [level]

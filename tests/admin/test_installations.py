@@ -6,8 +6,8 @@ from django.db import connection
 from django.urls import path, reverse
 
 from aitools.admin import register
+from aitools.calls.setup_problems import record_flaw, record_tool
 from aitools.calls.sync import sync_records
-from aitools.doctor import record_flaw, record_tool
 from aitools.models import Agent, Call, ToolRecord
 from tests.admin.conftest import html_of, submit, url
 from tests.admin.sample_tools import Greet

@@ -262,6 +262,7 @@ def test_sites_can_be_chosen_and_a_deleted_one_does_not_open_the_tool(root, gree
 
 @pytest.mark.parametrize("page", [LIST, "toolgroup_changelist"])
 def test_lists_take_a_fixed_number_of_queries(root, greet, page):
+    ToolRecord.objects.create(name="b", tool_class="ask_agent", config={"agent": "A"})
     ToolGroup.objects.create(name="First")
     before = queries_of(root, url(page))
     for number in range(10):
@@ -275,3 +276,17 @@ def test_search_finds_the_description_that_the_list_shows(root, greet, rename_gr
     page = html_of(root.get(url("toolrecord_changelist"), {"q": "VISITOR greets"}))
     assert page.xpath("//*[@id='result_list']//th/a/text()")[-1:] == ["greet"]
     assert len(page.xpath("//*[@id='result_list']/tbody/tr")) == 1
+
+
+def test_only_companions_that_read_become_default_with_a_tool(root):
+    values = {"name": "find_brand", "is_default": "on", "config-model": "testapp.brand"}
+    address = url("toolrecord_add") + "?tool_class=admin_model"
+    response = submit(root, address, values | {"config-fields": ["name"]})
+    records = ToolRecord.objects.filter(name__endswith="_brand")
+    assert dict(records.values_list("name", "is_default")) == {
+        "find_brand": True,
+        "read_brand": True,
+        "create_brand": False,
+        "change_brand": False,
+    }
+    assert "“change_brand” was added with it. It writes" in root.get(response.url).text

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aitools.admin.usage.charts import round_ceiling
-from aitools.admin.usage.figures import Usage, start_of, today
+from aitools.admin.usage.totals import Usage, start_of, today
 from aitools.models import Call, Quota, Run
 from tests.admin.conftest import errors_of, html_of, queries_of, submit, text_of, url
 
@@ -98,3 +98,42 @@ def test_the_quota_of_someone_who_left_stays_theirs(root, make_user):
     quota = Quota.objects.create(user=make_user("left", is_active=False), daily_tokens=1)
     submit(root, url("quota_change", quota.pk), {"daily_tokens": 2})
     assert Quota.objects.values_list("user", "daily_tokens").get() == (quota.user_id, 2)
+
+
+def test_a_tools_link_leads_to_the_calls_that_were_counted(root):
+    names = {"user_name": "a&b", "agent_name": "R & D"}
+    counted = Call.objects.create(tool_name="greet", **names)
+    for column in names:
+        Call.objects.create(tool_name="greet", **names | {column: "other"})
+    page = html_of(root.get(url(PAGE), {"user": "a&b", "agent": "R & D"}))
+    (link,) = page.xpath("//a[text()='greet']/@href")
+    assert list(root.get(link).context["cl"].result_list) == [counted]
+
+
+def test_an_undo_is_not_counted_as_a_run(db):
+    run(), run(source="undo")
+    assert Usage(1).totals()["count"] == 1
+
+
+def test_money_is_shown_once_there_is_any(root, configure):
+    run(cached_tokens=60)
+    assert "Cost in" not in text_of(root.get(url(PAGE)))
+    configure(CURRENCY="EUR")
+    run(user_name="author", input_tokens=10, priced_tokens=10, cost="1.5")
+    response = root.get(url(PAGE))
+    assert "Cost in EUR 1.50" in " ".join(html_of(response).xpath("//dt/text() | //dd/text()"))
+    rows = html_of(response).xpath("//h2[.='By user']/following-sibling::table[1]/tbody/tr")
+    assert [row.text_content().split()[:5] for row in rows] == [
+        ["author", "1.50", "10", "0", "0"],
+        ["editor", "*", "0.00", "100", "60"],
+    ]
+
+
+def test_a_quota_in_money_needs_prices_and_any_quota_a_limit(root, configure):
+    add = url("quota_add")
+    assert "tokens, money or both" in str(errors_of(submit(root, add)))
+    assert "No model has a price" in str(errors_of(submit(root, add, {"daily_cost": "2.50"})))
+    configure(PROVIDERS={"default": {"PRICES": {"m": {"INPUT": 1, "OUTPUT": 2}}}})
+    assert errors_of(submit(root, add, {"daily_cost": "-1"}))
+    submit(root, add, {"daily_cost": "2.50"})
+    assert "2.50 USD" in text_of(root.get(url("quota_changelist")))

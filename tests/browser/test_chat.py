@@ -9,6 +9,7 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from aitools.attachments.documents import MAX_FILE_BYTES
 from aitools.builtin.plan import UpdatePlan
 from aitools.models import Conversation, Run
 from aitools.runs.lifecycle import start_run
@@ -133,7 +134,8 @@ def test_a_saved_prompt(widget):
 def test_files(widget, model):
     model.script(say("Read."))
     picker = widget.open().panel.locator("#picker")
-    picker.set_input_files({"name": "big.txt", "mimeType": "text/plain", "buffer": b"x" * 200_000})
+    too_large = b"x" * (MAX_FILE_BYTES + 1)
+    picker.set_input_files({"name": "big.txt", "mimeType": "text/plain", "buffer": too_large})
     widget.shows("Attach up to 4 files")
     widget.box.evaluate(
         """box => {

@@ -140,6 +140,7 @@ def test_under_a_strict_content_security_policy(widget, page, model, monkeypatch
 
 class HashingImports(ManifestStaticFilesStorage):
     support_js_module_import_aggregation = True
+    max_post_process_passes = 12
 
 
 @pytest.mark.parametrize("storage", [ManifestStaticFilesStorage, HashingImports])

@@ -9,6 +9,7 @@ from django.test import Client
 from djangocms_text.models import Text
 from playwright.sync_api import expect
 
+from aitools.api import call_tool
 from aitools.cms.resources.read import GetResourceDetail
 from aitools.testing.scripted_server import calls, say
 
@@ -115,6 +116,10 @@ def test_lists_and_dialogs_fit_beside_it(widget, page):
         page.wait_for_function("document.querySelector('.results').clientWidth > 440")
 
     page.set_viewport_size({"width": 1280, "height": 800})
+    widget.open("/en/admin/cms/pagecontent/")
+    name = page.locator(".cms-pagetree-header-title h1 span").bounding_box()
+    assert name["x"] + name["width"] <= page.locator("#field-searchbar").bounding_box()["x"]
+
     widget.open("/en/about-us/")
     page.evaluate("void new CMS.Modal().open({url: '/en/admin/demo/order/add/'})")
     expect(page.frame_locator(".cms-modal iframe").locator("#id_item")).to_be_visible()
@@ -190,3 +195,42 @@ def test_one_instance_beside_the_sideframe_and_none_for_visitors(widget, page, c
     page.goto("/en/about-us/?toolbar_on")
     expect(page.locator(".cms-toolbar")).to_be_attached()
     assert "aitools" not in page.content()
+
+
+def open_in_the_editor(widget):
+    edit = {"resource": "About us", "menu_title": "About"}
+    call = call_tool("edit_resource", edit, user=get_user_model().objects.get(username="editor"))
+    widget.open(call.changes[0]["url"])
+    block = widget.page.locator("main [contenteditable=true]", has_text="12 people")
+    expect(block).to_be_visible()
+    return block
+
+
+@pytest.mark.parametrize("then", ["close", "leave one waiting"])
+def test_the_open_page_is_refreshed_as_soon_as_a_write_lands(widget, page, model, then):
+    other = ("edit_resource", {"resource": "Imprint", "menu_title": "Legal"})
+    model.script(EDIT, say("Done.") if then == "close" else calls(other))
+    open_in_the_editor(widget)
+    widget.ask("Make it 15.", "waiting")
+    widget.button("Approve").click()
+    if then == "close":
+        widget.button("Close the assistant").click()
+    expect(page.locator("main")).to_contain_text("15 people")
+
+
+def test_a_page_that_cannot_be_refreshed_does_not_save_its_old_text(widget, page, model):
+    model.script(EDIT, say("Done."))
+    block = open_in_the_editor(widget)
+    widget.ask("Make it 15.", "waiting")
+    widget.box.fill("Half a thought")
+    widget.button("Approve").click()
+    widget.shows("This page is out of date")
+    before = block.locator("p").all_text_contents()
+    block.click()
+    page.keyboard.type("Typed")
+    page.keyboard.press("Enter")
+    widget.box.click()
+    assert block.locator("p").all_text_contents() == before
+    widget.button("Reload").click()
+    expect(page.locator("main")).to_contain_text("15 people")
+    assert not Text.objects.filter(body__contains="Typed").exists()

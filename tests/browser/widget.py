@@ -34,3 +34,19 @@ class Widget:
 
     def shows(self, text):
         expect(self.panel.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+
+class Viewer:
+    """Opens “Show on the page” from the card."""
+
+    def __init__(self, widget):
+        widget.button("Show on the page").click()
+        self.frame = widget.page.frame_locator("body > dialog > iframe")
+        self.shown = self.frame.frame_locator("iframe:not([inert])")
+        self.marked = self.shown.locator("[data-aitools-changed]")
+
+    def choose(self, name):
+        self.frame.get_by_role("radio", name=name).check()
+
+    def width(self):
+        return self.shown.owner.evaluate("frame => frame.contentWindow.innerWidth")

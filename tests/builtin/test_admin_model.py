@@ -11,7 +11,7 @@ from django.urls import path
 
 from aitools import ToolError
 from aitools.api import ask, call_tool, decide, undo
-from aitools.builtin.admin_model.catalog import admins_by_model, pickable_fields
+from aitools.builtin.admin_model.pickable import admins_by_model, pickable_fields
 from aitools.builtin.admin_model.tool import AdminModel
 from aitools.builtin.admin_model.values import require_in_range
 from aitools.calls.config import config_errors

@@ -15,6 +15,7 @@ from aitools.builtin.files.roots import MAX_FILE_SIZE, Root
 from aitools.calls.visibility import may_see_call
 from aitools.models import ToolGroup, ToolRecord
 from aitools.testing import calls, say
+from tests.attachments.samples import pdf
 from tests.builtin.enabling import enable
 
 READING = ["file_exists", "get_file_metadata", "get_file_url", "list_files", "read_file"]
@@ -105,10 +106,18 @@ def test_reading(call, storage):
 
 
 @on_both
+def test_a_document_is_read_as_text(call, storage):
+    storage.save("docs/offer.pdf", ContentFile(pdf("Solid oak") + b" " * MAX_FILE_SIZE))
+    assert call("read_file", path="offer.pdf").result["content"] == "Solid oak"
+
+
+@on_both
 def test_large_and_binary_files_point_to_their_address(call, storage):
     storage.save("docs/large.txt", ContentFile(b"x" * (MAX_FILE_SIZE + 1)))
     storage.save("docs/latin.txt", ContentFile("Grüße".encode("latin-1")))
-    for path in ("large.txt", "latin.txt"):
+    storage.save("docs/binary.txt", ContentFile(bytes(range(256))))
+    assert call("read_file", path="latin.txt").result["content"] == "Grüße"
+    for path in ("large.txt", "binary.txt"):
         assert "get_file_url" in call("read_file", path=path).result["error"]
         assert call("get_file_url", path=path).status == "succeeded"
     # It could not be brought back.

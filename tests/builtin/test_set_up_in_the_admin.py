@@ -75,6 +75,7 @@ def test_any_model(set_up, chat, model):
     picked = {"model": "testapp.product", "fields": ["name", "price"]}
     assert "valid choice" in set_up("x", "admin_model", **picked | {"fields": "supplier_password"})
     assert set_up("find_product", "admin_model", **picked) == ""
+    assert set_up("create_product") == set_up("change_product") == ""
     made = approve(chat("create_product", {"values": {"name": "Oak stool", "price": 90}}))
     change = approve(chat("change_product", {"id": made.result["id"], "values": {"price": 95}}))
     chat("find_product", {"filters": [{"field": "price", "test": "above", "value": 90}]})

@@ -124,7 +124,9 @@ def test_a_tool_that_was_crowded_out_can_be_found_again(model, user, settings):
 def test_a_tool_that_is_not_offered_is_not_found(model, user):
     ToolRecord.objects.filter(name="report_499").update(deferred=True, restricted=True)
     model.script(FIND_AND_CALL[0], say("I cannot."))
-    assert ask("How high was the tide?", user=user).calls.get().result["tools"] == []
+    result = ask("How high was the tide?", user=user).calls.get().result
+    assert result["tools"] == []
+    assert "answer from that" in result["note"]
 
 
 @pytest.mark.parametrize("marked", [True, False])

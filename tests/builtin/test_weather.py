@@ -77,6 +77,12 @@ def test_the_weather_by_the_name_of_a_place(weather):
     }
 
 
+def test_a_region_is_looked_for_among_all_places_of_that_name(service, weather):
+    service.serve("/v1/search", {"results": PLACES[1:] * 9})
+    assert len(weather(place="Paris, Texas")["other_matches"]) == 3
+    assert "count=100" in service.requests[0].path
+
+
 def test_arguments_and_units_reach_the_service(service, weather):
     weather({"units": "imperial"}, place="A&count=9", days=5)
     search, forecast = (dict(parse_qsl(urlsplit(r.path).query)) for r in service.requests)

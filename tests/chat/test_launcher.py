@@ -1,3 +1,6 @@
+import re
+
+import django
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -20,6 +23,17 @@ def test_it_is_on_admin_pages_but_not_in_popups(client, chatter):
     assert has_launcher(client.get("/en/admin/"))
     assert has_launcher(client.get("/en/admin/auth/group/add/"))
     assert not has_launcher(client.get("/en/admin/auth/group/add/?_popup=1"))
+
+
+def test_it_carries_the_nonce_of_djangos_content_security_policy(client, chatter, settings):
+    has_policy = django.VERSION >= (6, 0)
+    if has_policy:
+        settings.MIDDLEWARE = [
+            "django.middleware.csp.ContentSecurityPolicyMiddleware",
+            *settings.MIDDLEWARE,
+        ]
+    [tag] = re.findall("<script[^>]*launcher.js[^>]*>", client.get("/en/admin/").text)
+    assert ('nonce="' in tag) is has_policy
 
 
 def test_only_for_those_who_may_chat(client, make_user):

@@ -69,3 +69,20 @@ def test_nothing_runs_or_loads(text):
         assert tag not in ("img", "script", "style", "iframe")
         assert set(attributes) <= {"href", "target", "rel", "start", "tabindex"}
         assert not attributes.get("href", "").lower().startswith("javascript:")
+
+
+def test_reference_links_work():
+    assert 'href="/about/"' in render_markdown("See [this][1].\n\n[1]: /about/")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"[a]: https://example.com/{'x' * 20_000}\n\n" + "[a] " * 6000,
+        f"[a]: mailto:{'x' * 20_000}\n\n" + "[a] " * 6000,
+        ("|a" * 100 + "\n" + "|-" * 100 + "\n" + "a\n" * 100 + "\n") * 70,
+    ],
+    ids=["address", "shown address", "empty cells"],
+)
+def test_the_page_stays_in_proportion_to_the_answer(text):
+    assert len(text) < len(render_markdown(text)) * 2 < len(text) * 60

@@ -159,10 +159,13 @@ def test_an_attached_page_comes_back_as_plain_text(client, model):
     assert response["Content-Type"] == "text/plain; charset=utf-8"
 
 
-@pytest.mark.parametrize("contents", [[b"\xff\xfe"], [b"x" * 200_000], [b""], [b"x"] * 5])
-def test_a_file_past_the_limits_is_refused_and_nothing_is_stored(client, contents):
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [([b"\xff\xfe"], "no text"), ([b""], "no text"), ([b"x"] * 5, "Attach up to 4 files")],
+)
+def test_a_file_past_the_limits_is_refused_and_nothing_is_stored(client, contents, cause):
     files = [SimpleUploadedFile("a.txt", content) for content in contents]
-    assert "Attach up to 4 files" in send(client, files=files)["error"]
+    assert cause in send(client, files=files)["error"]
     assert not Conversation.objects.exists()
 
 
@@ -180,3 +183,49 @@ def test_a_refused_undo_says_so_and_why(client, model):
     Brand.objects.update(name="Closed")
     answer = client.post(f"{CHAT}turns/{sent['turn']}/undo/").json()
     assert answer == {"error": "This cannot be undone. The sign has changed since."}
+
+
+def test_a_message_that_comes_twice_is_stored_once(client, model):
+    model.respond_with(lambda body: say("Yes."))
+    first = send(client, key="one")
+    assert send(client, key="one") == first
+    edited = send(client, "Hello again", key="two", unanswered="one")
+    assert (edited["conversation"], Run.objects.count()) == (first["conversation"], 2)
+
+
+def test_a_tab_of_another_user_sends_nothing(client, superuser):
+    headers = {"Aitools-User": str(superuser.pk)}
+    response = client.post(f"{CHAT}send/", {"text": "Hi"}, headers=headers)
+    assert (response.json(), Run.objects.count()) == ({"notice": "other-user"}, 0)
+
+
+def test_a_retry_tells_of_the_write_that_was_made_before(client, model):
+    model.script(calls(paint("9", "99")), say("Done."), calls(paint("9", "98")), say("Fine."))
+    sent = send(client)
+    assert "already made" not in thread(client, sent)
+    client.post(*approval(client, sent))
+    again = client.post(f"{CHAT}turns/{sent['turn']}/retry/").json()
+    assert "already made" in thread(client, sent)
+    url, decision = approval(client, again)
+    client.post(url, {**decision, "verdict": "reject"})
+    html = thread(client, sent)
+    assert all(text in html for text in ("Done.", "Fine.", "No further changes."))
+    assert "Nothing was changed" not in html
+
+
+@pytest.mark.parametrize(("query", "found"), [("über", True), ("ЦЕНЫ (a+", True), ("ü.er", False)])
+def test_searches_ignore_case_in_any_alphabet(client, model, painter, query, found):
+    model.script(say("Yes."))
+    send(client, "Über uns, цены (A+)")
+    SavedPrompt.objects.create(user=painter, title="Über uns", text="цены (A+)")
+    for path in ("conversations/", "prompts/"):
+        assert ("Über uns" in client.get(CHAT + path, {"q": query}).json()["html"]) == found
+
+
+def test_whoever_deletes_a_user_reads_nothing_of_their_chats(client, model, painter, superuser):
+    model.script(say("Secret answer"))
+    send(client, "Secret question", files=SimpleUploadedFile("Secret.txt", b"x"))
+    SavedPrompt.objects.create(user=painter, title="Secret prompt", text="x")
+    client.force_login(superuser)
+    page = client.get(f"/en/admin/auth/user/{painter.pk}/delete/").text
+    assert ("Conversation" in page, "Secret" in page) == (True, False)

@@ -5,6 +5,7 @@ import pytest
 from aitools import api
 from aitools.models import ToolRecord
 from aitools.testing import calls, say
+from tests.cms.components import make_blog, remove_blog
 from tests.cms.site import CREATE, EDIT, PUBLISH, Builder
 
 
@@ -87,3 +88,9 @@ def set_config(db):
         assert ToolRecord.objects.filter(name=tool).update(config=config)
 
     return change
+
+
+@pytest.fixture
+def blog(build):
+    yield make_blog(build)
+    remove_blog()

@@ -3,12 +3,12 @@
 import warnings
 
 from cms.api import add_plugin, create_page, create_page_content
-from cms.models import Page, PageContent
 from django.test import Client
 from django.utils.translation import get_language, override
 from djangocms_alias.models import Alias, AliasContent, Category
 from djangocms_text.models import Text
 from djangocms_text.utils import plugin_to_tag
+from djangocms_versioning import versionables
 from djangocms_versioning.models import Version
 
 EDIT = (
@@ -23,9 +23,9 @@ PUBLISH = ("cms.publish_page",)
 
 
 def contents(owner, language="en"):
-    if isinstance(owner, Page):
-        return PageContent.admin_manager.filter(page=owner, language=language).order_by("pk")
-    return AliasContent.admin_manager.filter(alias=owner, language=language).order_by("pk")
+    return (
+        versionables.for_grouper(owner).for_grouper(owner).filter(language=language).order_by("pk")
+    )
 
 
 def version(owner, state="draft", language="en"):
@@ -69,11 +69,11 @@ class Builder:
         if more.get("parent"):
             more["parent"] = more["parent"].reload()
         page = create_page(title, template, language, created_by=self.author, **more)
-        return self._fill(page, html, language, publish).reload()
+        return self.fill(page, html, language, publish).reload()
 
     def translation(self, page, language, title, *html, publish=True):
         create_page_content(language, title, page, created_by=self.author)
-        return self._fill(page, html, language, publish)
+        return self.fill(page, html, language, publish)
 
     def chunk(self, name, *html, publish=True, static_code=None, language="en"):
         category = Category.objects.order_by("pk").first() or Category.objects.create(
@@ -82,7 +82,7 @@ class Builder:
         alias = Alias.objects.create(category=category, static_code=static_code)
         manager = AliasContent.objects.with_user(self.author)
         manager.create(alias=alias, name=name, language=language).get_placeholders()
-        return self._fill(alias, html, language, publish)
+        return self.fill(alias, html, language, publish)
 
     def place(self, chunk, owner, state="published"):
         return add_plugin(slot(owner, state), "Alias", "en", alias=chunk)
@@ -108,7 +108,7 @@ class Builder:
     def publish(self, owner, language="en"):
         version(owner, "draft", language).publish(self.author)
 
-    def _fill(self, owner, html, language, publish):
+    def fill(self, owner, html, language, publish):
         for body in html:
             add_plugin(slot(owner, "draft", language), "TextPlugin", language, body=body)
         if publish:

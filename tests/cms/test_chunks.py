@@ -12,7 +12,9 @@ def test_a_chunk_is_read_by_name_or_code_with_where_it_is_used(build, about, cal
     build.edit(footer, "<p>draft</p>")
     for query in ("bottom", "FOOTER", "draft"):
         [chunk] = call("get_chunks", query=query).result["results"]
-        assert chunk["blocks"] == [{"block": "footer:1", "html": "<p>draft</p>"}]
+        assert chunk["blocks"] == [
+            {"block": "footer:1", "type": "TextPlugin", "html": "<p>draft</p>"}
+        ]
     assert chunk["used_in"] == {
         "templates": ["tests/page.html", "tests/two_slots.html"],
         "pages": ["About us (English)"],

@@ -1,3 +1,4 @@
+import pytest
 from cms.api import add_plugin
 from djangocms_text.models import Text
 
@@ -14,9 +15,10 @@ def test_the_card_shows_all_that_would_go_live(build, about, call, propose, appr
     )
     call("edit_resource", **WORDS)
     run = propose(("publish_resource", {"resources": ["About us"]}))
-    title, content, notice = run.calls.get().get_preview()
+    title, content, link, notice = run.calls.get().get_preview()
     assert (title.after, title.note) == ("Theirs", "From a draft that colleague began.")
-    assert all(text in content.after for text in ("15&nbsp;people", "Shop", "https://x.example"))
+    assert "15&nbsp;people" in content.after
+    assert link.after == "Link\nDisplay name: Shop\nLink: https://x.example"
     assert "12&nbsp;people" in content.before
     assert notice.live
     assert approve(run)[0].result["published"][0]["url"] == "/en/about-us/"
@@ -44,6 +46,8 @@ def test_a_change_after_the_card_does_not_go_live_unseen(build, about, propose, 
 
 def test_a_batch_is_all_or_nothing(build, call):
     pages = [build.page("Same", publish=False), build.page("Same", publish=False)]
+    # django CMS 5.0 gives drafts an address, and has numbered this one.
+    pages[1].urls.update(slug="same", path="same")
     made = call("publish_resource", resources=[page.pk for page in pages], expect="failed")
     assert "slug" in made.result["error"]
     assert [states(page) for page in pages] == [["draft"], ["draft"]]
@@ -105,10 +109,12 @@ def test_the_card_warns_of_a_chunk_that_will_not_show(build, about, propose, app
     assert "“Banner”" in approve(run)[0].result["published"][0]["warning"]
 
 
-def test_the_card_warns_of_imported_markup_that_a_draft_loses(about, call, propose, approve):
+def test_the_card_warns_of_imported_markup_that_a_draft_by_hand_has_lost(
+    about, build, call, propose, approve
+):
     Text.objects.update(body='<p>Teh map</p><iframe src="/map"></iframe>')
     assert "<iframe" in visit("/en/about-us/")
-    call("edit_resource", resource="About us", find="Teh", replace="The")
+    build.edit(about)
     run = propose(("publish_resource", {"resources": ["About us"]}))
     assert "<iframe>" in run.calls.get().get_preview()[-1].note
     approve(run)
@@ -125,6 +131,7 @@ def test_all_languages_go_live_in_one_call_and_come_back(build, about, call, tak
     assert "12 Personen" in visit("/de/uber-uns/")
 
 
+@pytest.mark.django_cms("5.1")
 def test_a_new_address_is_told_of(build, about, call):
     build.page("Team", parent=about)
     call("edit_resource", resource="About us", slug="us")

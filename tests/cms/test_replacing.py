@@ -3,7 +3,7 @@ from cms.api import add_plugin
 from djangocms_text.models import Text
 
 from aitools.calls.approval import Decision
-from aitools.cms.content.markup import readable
+from aitools.cms.text.markup import readable
 from aitools.runs.lifecycle import decide_run
 from tests.cms.site import bodies, slot, states, version
 
@@ -110,7 +110,7 @@ def test_it_lists_what_it_had_to_skip(build, about, contact, make_user, call):
     rights = ("cms.change_page", "djangocms_text.change_text", "djangocms_alias.view_alias")
     skipped = call("replace_text", user=make_user("user", *rights), **PHONE).result["skipped"]
     reasons = {each["in"]: each["why"] for each in skipped}
-    assert "Link plugin" in reasons["About us (English)"]
+    assert "“Link” plugins" in reasons["About us (English)"]
     assert "permission" in reasons["Footer (English)"]
 
 
@@ -173,16 +173,14 @@ def test_only_what_is_live_is_offered_for_publishing(build, call):
     ]
 
 
-def test_a_word_does_not_break_a_link_to_a_page(build, call):
-    html = '<p><a href="/en/{}/">{}</a> <a href="/en/about/?on={}">b</a></p>'
-    build.page("Carriage", slug="delivery")
-    page = build.page("About", html.format(*["delivery"] * 3))
-    [skipped] = call("replace_text", find="delivery", replace="shipping").result["skipped"]
-    assert "/en/delivery/" in skipped["why"]
-    assert bodies(page) == [html.format("delivery", "shipping", "shipping")]
-    call("edit_resource", resource="Carriage", slug="shipping")
-    call("replace_text", find="delivery", replace="shipping")
-    assert bodies(page) == [html.format(*["shipping"] * 3)]
+def test_a_word_is_not_an_address(build, call):
+    html = '<p><a href="/media/oak-care.pdf">{0}</a>, oak@example.com, www.oak.example, {0}.</p>'
+    page = build.page("Care", html.format("oak"))
+    result = call("replace_text", find="oak", replace="ash", partial=True).result
+    assert (result["replaced"], result["inside_addresses"]) == (2, 2)
+    assert bodies(page) == [html.format("ash")]
+    call("replace_text", find="/media/oak-care.pdf", replace="/media/ash.pdf")
+    assert 'href="/media/ash.pdf"' in bodies(page)[0]
 
 
 def test_it_tells_of_a_text_that_only_the_live_version_still_has(build, call):

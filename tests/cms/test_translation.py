@@ -6,6 +6,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import translation
 
+from aitools.cms.compat.versions import slug_of
 from tests.cms.plugins.trees import PLUGIN_RIGHTS, layout
 from tests.cms.site import CREATE, EDIT, bodies, slot, states, texts, version, visit
 
@@ -59,8 +60,9 @@ def test_english_is_untouched_and_nothing_goes_live(call, build, pricing, editor
     made = call("translate_resource", **{**GERMAN, "texts": GERMAN["texts"][:1]})
     assert (bodies(pricing), bodies(pricing, "published")) == before
     assert (states(pricing), states(pricing, "de")) == (["published", "draft"], ["draft"])
-    assert visit("/de/preise/") == 404
-    assert made.result["untranslated"] == ["content:3"]
+    # django CMS 5.0 knows a draft's address, and redirects to the English page.
+    assert visit("/de/preise/") in (302, 404)
+    assert made.result["untranslated"] == ["content:2/name", "content:3"]
     assert bodies(pricing, "draft", "de")[1] == "<p>Pending</p>"
     assert version(pricing, "draft", "de").created_by == editor
     entries = LogEntry.objects.filter(user=editor).values_list("change_message", flat=True)
@@ -77,7 +79,7 @@ def test_nesting_and_the_slots_of_an_inherited_template_are_kept(call, build):
     call("translate_resource", **{**GERMAN, "texts": translated}, slug="kosten")
     assert layout(page, "draft", "de") == ["Row", "-Column", "|", "Nebenbei"]
     content = version(page, "draft", "de").content
-    assert (content.slug, content.in_navigation) == ("kosten", False)
+    assert (slug_of(content), content.in_navigation) == ("kosten", False)
 
 
 def test_the_source_can_be_any_language(call, build, pricing):
@@ -90,7 +92,7 @@ def test_the_card_shows_all_that_the_draft_will_hold(propose, approve, pricing):
     run = propose(("translate_resource", {**GERMAN, "texts": GERMAN["texts"][:2]}))
     shown = run.calls.get().preview
     assert shown[0]["after"] == "Title: Preise\nAddress (slug): preise"
-    assert "Display name: unseren Partner" in shown[2]["after"]
+    assert shown[2]["after"] == "unseren Partner"
     assert shown[3]["note"] == "Copied, not translated."
     assert states(pricing, "de") == []
     [done] = approve(run)

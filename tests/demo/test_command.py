@@ -19,6 +19,7 @@ from demo.local_model import state, weights
 from demo.local_model.convert import convert
 from demo.settings import BASE_DIR
 from tests.demo.tiny_model import write_tiny_model
+from tests.released.database import restore
 
 fetch = http.build_opener(http.ProxyHandler({})).open
 
@@ -87,6 +88,7 @@ def test_three_starts(environment, tmp_path, monkeypatch):
     with demo(environment) as site:
         said = read_until(site, "Ctrl-C", "The model is ready.")
         assert re.search(r"editor +editor", said)
+        assert re.search(r"reading its instructions, [1-8]\d%", said)
         address = re.search(r"http://127\.0\.0\.1:\d+/", said)[0]
         assert b"Furniture to hand down" in fetch(address).read()
         assert fetch(f"{address}static/demo/site.css").status == 200
@@ -116,6 +118,27 @@ def test_three_starts(environment, tmp_path, monkeypatch):
         said = read_until(site, "Ctrl-C", "did not start")
         assert fetch(re.search(r"http://\S+", said)[0]).status == 200
         assert "model.log" in state.status()
+
+
+@pytest.mark.slow
+def test_a_folder_of_version_1_starts_and_keeps_its_content(environment, tmp_path):
+    (tmp_path / "data").mkdir()
+    with closing(restore(tmp_path / "data/site.sqlite3")) as database:
+        tables = "cms_page cms_pagecontent djangocms_text_text djangocms_versioning_version"
+        tables += " auth_user auth_group_permissions aitools_agent aitools_call demo_order"
+        queries = []
+        for table in tables.split():
+            columns = database.execute("SELECT name FROM pragma_table_info(?)", [table])
+            names = ", ".join(f'"{name}"' for [name] in columns)
+            queries.append(f"SELECT {names} FROM {table}")
+        before = [database.execute(query).fetchall() for query in queries]
+
+        with demo(environment | {"DEMO_MODEL": "none"}) as site:
+            address = re.search(r"http://\S+", read_until(site, "Ctrl-C"))[0]
+            assert b"Planned at your table" in fetch(f"{address}en/services/kitchens/").read()
+
+        assert [database.execute(query).fetchall() for query in queries] == before
+        assert database.execute("SELECT * FROM djangocms_stories_post").fetchall() == []
 
 
 def test_a_port_in_use_is_named(environment):

@@ -1,4 +1,4 @@
-"""The pages hang together, and the README's tool works."""
+"""The pages outside the manual, whose links Sphinx does not check."""
 
 import re
 import sys
@@ -14,7 +14,6 @@ from tests.testapp import models
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
-PAGES = sorted((ROOT / "docs").glob("*.md"))
 
 
 def links_in(page):
@@ -22,7 +21,7 @@ def links_in(page):
     return re.findall(r"]\((?!https?:)([^)#]*)#?([^)]*)\)", prose)
 
 
-@pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
 def test_each_link_leads_somewhere(page):
     for name, anchor in links_in(page):
         target = page.parent / name if name else page
@@ -30,10 +29,6 @@ def test_each_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.+)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in map(slugify, headings), f"{name}#{anchor}"
-
-
-def test_the_readme_lists_every_page():
-    assert set(PAGES) <= {ROOT / name for name, _ in links_in(README)}
 
 
 def test_the_readmes_tool_works(make_user, monkeypatch):

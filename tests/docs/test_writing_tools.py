@@ -4,7 +4,6 @@ import re
 import sys
 import unittest
 from dataclasses import fields
-from pathlib import Path
 from types import ModuleType
 
 import pytest
@@ -12,9 +11,10 @@ import pytest
 from aitools import Change, Tool, register_tools
 from aitools.api import call_tool, undo
 from aitools.testing import registered
+from docs.generate import DOCS
 from tests.testapp import models
 
-PAGE = (Path(__file__).parents[2] / "docs" / "writing-tools.md").read_text("utf-8")
+PAGE = (DOCS / "how-to/writing-tools.md").read_text("utf-8")
 
 
 def module_from_page(name, monkeypatch):
@@ -55,4 +55,5 @@ def test_the_reference_names_all_that_a_tool_can_define():
     members = {name for name in vars(Tool) if not name.startswith("_")}
     members -= {"defines", "missing_requirements", "starts_enabled"}
     members |= {field.name for field in fields(Change)}
-    assert [name for name in members if not re.search(rf"`{name}[`(]", PAGE)] == []
+    reference = (DOCS / "reference/tool-api.md").read_text("utf-8")
+    assert [name for name in members if not re.search(rf"`{name}[`(]", reference)] == []

@@ -14,7 +14,7 @@ def serving(configure):
 
 
 @pytest.fixture
-def address():
+def address(db):
     return reverse("admin:aitools_accesstoken_mcp")
 
 

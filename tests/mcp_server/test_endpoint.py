@@ -28,6 +28,13 @@ def post(address, user, issue):
     return send
 
 
+def test_the_address_works_without_its_last_slash(address, user, issue):
+    client, address = Client(enforce_csrf_checks=True), address.rstrip("/")
+    headers = {"Authorization": f"Bearer {issue(user)}", **ACCEPT}
+    assert client.post(address, LIST, "application/json", headers=headers).json()["result"]["tools"]
+    assert client.post(address, LIST, "application/json").status_code == 401
+
+
 def test_it_is_off_by_default(post, settings):
     settings.AITOOLS = {}
     assert post().status_code == 404

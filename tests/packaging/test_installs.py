@@ -3,29 +3,19 @@
 Each project is what `startproject` writes, with the files in projects/ laid over it.
 """
 
-import os
 import shutil
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+from tests.packaging.commands import CHECKOUT, UV, run
+
 PROJECTS = Path(__file__).parent / "projects"
 NO_BYTECODE = shutil.ignore_patterns("__pycache__")
-UV = [sys.executable, "-m", "uv", "--quiet", "--system-certs"]
-OURS = ("DJANGO_", "OPENAI_", "AITOOLS_", "PYTHONPATH", "VIRTUAL_ENV", "GIT_")
 
 pytestmark = pytest.mark.timeout(900)
-
-
-def run(*command, cwd, status=0):
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(OURS)}
-    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    assert done.returncode == status, f"{command}\n{done.stdout[-4000:]}\n{done.stderr[-8000:]}"
-    return done.stdout + done.stderr
 
 
 class Project:
@@ -55,13 +45,6 @@ class Project:
 def files_in(package):
     paths = (path for path in package.rglob("*") if "__pycache__" not in path.parts)
     return {str(path.relative_to(package)) for path in paths if path.is_file()}
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    run(*UV, "build", "--wheel", "--out-dir", folder, cwd=CHECKOUT)
-    return next(folder.glob("*.whl"))
 
 
 @pytest.fixture(scope="module")

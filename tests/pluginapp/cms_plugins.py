@@ -1,8 +1,12 @@
 from cms.plugin_base import CMSPluginBase
 from cms.plugin_pool import plugin_pool
 from django.contrib import admin
+from djangocms_link.cms_plugins import LinkPlugin
 
-from tests.pluginapp.models import Condition, Offer
+from tests.pluginapp.models import Condition, Notice, Offer
+
+# djangocms-frontend takes this plugin off the structure board. The tests need both kinds of link.
+LinkPlugin.parent_classes = None
 
 
 @plugin_pool.register_plugin
@@ -40,3 +44,10 @@ class TermsPlugin(CMSPluginBase):
     model = Offer
     render_template = "pluginapp/offer.html"
     inlines = [ConditionInline]
+
+
+@plugin_pool.register_plugin
+class NoticePlugin(CMSPluginBase):
+    name = "Notice"
+    model = Notice
+    render_template = "pluginapp/notice.html"

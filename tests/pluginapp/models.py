@@ -2,6 +2,7 @@ from cms.extensions import PageContentExtension, extension_pool
 from cms.models import CMSPlugin
 from django.core.exceptions import ValidationError
 from django.db import models
+from djangocms_text.fields import HTMLField
 
 
 class Product(models.Model):
@@ -45,3 +46,16 @@ class Condition(models.Model):
 @extension_pool.register
 class Teaser(PageContentExtension):
     text = models.CharField(max_length=50)
+
+
+class Notice(CMSPlugin):
+    """A site's own plugin with plain, long and HTML fields. With no guests it cannot render."""
+
+    headline = models.CharField(max_length=60)
+    details = models.TextField(blank=True)
+    small_print = HTMLField(blank=True)
+    css_class = models.CharField(max_length=60, blank=True)
+    guests = models.PositiveIntegerField(default=1)
+
+    def share(self):
+        return 100 // self.guests

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from aitools.providers import Provider, Request, ToolDefinition, UserMessage
+from aitools.providers import Provider, Request, ToolDefinition, UserMessage, retries
 from aitools.testing.scripted_server import ScriptedServer
 
 FIND = ToolDefinition(
@@ -39,12 +39,21 @@ class Talk:
 
 
 @pytest.fixture
-def server():
+def waits(monkeypatch):
+    """The pauses between attempts, which are noted and not taken."""
+    noted = []
+    monkeypatch.setattr(retries, "_sleep", lambda seconds, on_text: noted.append(seconds))
+    return noted
+
+
+@pytest.fixture
+def server(settings):
+    settings.AITOOLS = {}  # Forgets what an earlier server on this port has refused.
     with ScriptedServer() as server:
         yield server
 
 
-@pytest.fixture(params=["chat", "responses"])
+@pytest.fixture(params=["chat", "responses", "anthropic"])
 def talk(request, server):
     yield Talk(server, request.param)
     assert server.violations == []
@@ -59,4 +68,10 @@ def chat(server):
 @pytest.fixture
 def responses(server):
     yield Talk(server, "responses")
+    assert server.violations == []
+
+
+@pytest.fixture
+def anthropic(server):
+    yield Talk(server, "anthropic")
     assert server.violations == []

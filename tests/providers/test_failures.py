@@ -3,19 +3,11 @@ import threading
 
 import pytest
 
-from aitools.providers import ProviderError, transport
+from aitools.providers import ProviderError, RateLimited
 from aitools.testing.scripted_server import calls, fail, hold, raw, say
 from aitools.testing.scripted_steps import Verbatim
 
 RETRYING = {"RETRIES": 2}
-
-
-@pytest.fixture
-def waits(monkeypatch):
-    """The pauses between attempts, which are noted and not taken."""
-    noted = []
-    monkeypatch.setattr(transport, "_sleep", lambda seconds, step: noted.append(seconds))
-    return noted
 
 
 def test_a_wrong_key_says_what_to_do(talk, waits):
@@ -124,3 +116,57 @@ def test_an_endless_line_is_not_kept(chat, configure):
     configure(MAX_STREAM_SIZE=1000)
     with pytest.raises(ProviderError, match="byte limit"):
         chat.step(raw("data: " + "x" * 200_000))
+
+
+def test_an_error_page_is_read_only_in_part(talk):
+    with pytest.raises(ProviderError, match="refused the request") as raised:
+        talk.step(Verbatim(status=400, body=b"x" * 3_000_000, headers={}))
+    assert len(str(raised.value)) < 500
+
+
+def test_a_rate_limit_is_told_from_other_failures(talk):
+    used = "Rate limit reached on tokens per min (TPM): Limit 30000, Used 29000, Requested 2000."
+    with pytest.raises(RateLimited) as raised:
+        talk.step(fail(429, f"{used} Please try again in 1.5s."))
+    assert raised.value.retry_after == 1.5
+    for other in (fail(429, code="insufficient_quota"), fail(503), fail(400, "rate limit")):
+        with pytest.raises(ProviderError) as raised:
+            talk.step(other)
+        assert not isinstance(raised.value, RateLimited)
+
+
+AZURE_LIMIT = raw(
+    {"type": "response.failed", "response": {"error": None}},
+    {"type": "error", "error": {"type": "too_many_requests", "message": "Retry after 9 seconds."}},
+)
+
+
+@pytest.mark.parametrize(
+    ("api", "answer"),
+    [
+        ("responses", AZURE_LIMIT),
+        ("chat", raw({"error": {"code": 429, "message": "Retry after 9 seconds."}})),
+        (
+            "anthropic",
+            raw({"type": "error", "error": {"type": "rate_limit_error", "message": "Retry in 9s"}}),
+        ),
+    ],
+)
+def test_a_rate_limit_inside_a_stream_is_waited_for_and_named(chat, waits, api, answer):
+    chat.api = api
+    with pytest.raises(RateLimited, match=r"too many requests.*It said: Retry"):
+        chat.step(answer)
+    assert chat.step(answer, say("Hi."), settings=RETRYING).message.text == "Hi."
+    assert waits == [9]
+
+
+def test_a_failure_without_a_reason_is_not_taken_for_a_cut(responses):
+    with pytest.raises(ProviderError, match="failed to answer"):
+        responses.step(raw({"type": "response.failed", "response": {"error": None}}))
+
+
+def test_an_answer_that_has_begun_is_not_begun_again(chat, waits):
+    begun = raw({"choices": [{"delta": {"content": "Half"}}]}, {"error": {"code": 502}})
+    with pytest.raises(ProviderError, match="failed to answer"):
+        chat.step(begun, settings=RETRYING)
+    assert waits == []

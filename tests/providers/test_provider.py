@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from aitools.providers import Provider, ProviderError, get_provider, transport
+from aitools.providers import Provider, ProviderError, get_provider
 from aitools.testing.scripted_server import say
 
 LOCAL = {"BASE_URL": "http://models.example/v1", "MODEL": "m"}
@@ -24,6 +24,11 @@ def provider(**settings):
         ("https://eu.api.openai.com/v1", "responses"),
         ("https://shop.openai.azure.com/openai/v1/", "responses"),
         ("https://api.openai.com.example.com/v1", "chat"),
+        ("https://shop.cognitiveservices.azure.com/openai/v1", "responses"),
+        ("https://shop.services.ai.azure.com/openai/v1", "responses"),
+        ("https://shop.openai.azure.us/openai/v1", "responses"),
+        ("http://llm.westeurope.cloudapp.azure.com:8000/v1", "chat"),
+        ("https://llm.westeurope.inference.ml.azure.com/v1", "chat"),
         ("http://localhost:11434/v1", "chat"),
     ],
 )
@@ -66,6 +71,11 @@ def test_a_problem_keeps_the_request_from_being_sent(chat):
         ({"BASE_URL": "http://host/v1/chat/completions"}, "must end before"),
         ({"API_KEY": "“key”"}, "no key has"),
         ({"TOOL_SEARCH": True}, "TOOL_SEARCH needs"),
+        ({"API": "responses", "TOOL_SEARCH": "regex"}, "True or False"),
+        ({"API": "anthropic", "TOOL_SEARCH": "fuzzy"}, '"bm25" or "regex"'),
+        ({"API": "no.such.Backend"}, "dotted path of a backend"),
+        ({"API": "json.loads"}, "no subclass"),
+        ({"API": "aitools.providers.backends.chat.ChatBackend", "BASE_URL": ""}, "is missing"),
         ({"STATUS": "no.such.function"}, "STATUS cannot be imported"),
     ],
 )
@@ -95,7 +105,6 @@ def test_openais_credentials_in_the_environment_do_not_go_to_another_server(chat
     monkeypatch.setenv("OPENAI_API_KEY", chat.server.api_key)
     monkeypatch.setenv("OPENAI_ORG_ID", "org-private")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway-Key: private")
-    transport._client.cache_clear()
     with pytest.raises(ProviderError, match="refused the API key"):
         chat.step(settings={"API_KEY": ""})
     chat.step(say("Hi."))
@@ -106,6 +115,7 @@ def test_heavy_libraries_are_not_imported_until_they_are_needed():
     code = (
         "import sys, django; django.setup(); import aitools.providers, aitools.builtin.weather,"
         "aitools.builtin.web, aitools.builtin.mcp;"
-        "print(*{'openai', 'httpx2', 'mcp', 'trafilatura'} & set(sys.modules))"
+        "aitools.providers.Provider(alias='a', api='anthropic').check();"
+        "print(*{'openai', 'anthropic', 'httpx2', 'mcp', 'trafilatura'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

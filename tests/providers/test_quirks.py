@@ -1,4 +1,4 @@
-"""Ways in which real servers depart from the APIs, as their users have reported them."""
+"""Ways in which real servers' replies depart from the APIs, as their users have reported them."""
 
 import json
 import re
@@ -9,59 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aitools.providers import (
-    AssistantMessage,
     CallRejected,
     ContextFull,
-    Provider,
     ProviderError,
     Request,
-    ToolCall,
-    ToolDefinition,
-    UserMessage,
-    transport,
 )
-from aitools.providers.chat import ChatStep
+from aitools.providers.backends.chat import ChatReader
 from aitools.testing.scripted_server import calls, fail, raw, say
+from tests.providers.replies import A, B, chunk, found, piece, sent_assistant, stream
 
 STREAMS = Path(__file__).parent / "streams"
-A, B = '{"query":"a"}', '{"query":"b"}'
-
-
-def chunk(finish=None, **delta):
-    return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
-
-
-def piece(name=None, arguments=None, **fields):
-    return chunk(tool_calls=[{**fields, "function": {"name": name, "arguments": arguments}}])
-
-
-def stream(*events, finish="tool_calls"):
-    return raw(*events, chunk(finish), "data: [DONE]\n\n")
-
-
-def output(*items):
-    done = [{"type": "response.output_item.done", "item": item} for item in items]
-    return raw(*done, {"type": "response.completed", "response": {}})
-
-
-def found(reply):
-    return [(call.name, call.arguments) for call in reply.message.calls]
-
-
-def sent_assistant(chat):
-    return next(message for message in chat.sent["messages"] if message["role"] == "assistant")
-
-
-def body_for(base_url, messages=(), **request):
-    """The body that would go to a host which tests must not reach."""
-    provider = Provider.from_settings("default", {"BASE_URL": base_url, "MODEL": "m"})
-    return ChatStep(provider, Request(system="", messages=list(messages), **request), print).body()
-
-
-def sent_schema(chat, parameters):
-    chat.step(say("Hi."), tools=[ToolDefinition(name="t", description="", parameters=parameters)])
-    return chat.sent["tools"][0]["function"]["parameters"]
-
 
 # Assembling the stream.
 
@@ -109,8 +66,7 @@ def test_calls_are_told_apart(chat, pieces):
 
 @given(st.lists(st.dictionaries(st.text(), st.text()), min_size=1, max_size=3), st.data())
 def test_arguments_survive_any_split(values, data):
-    provider = Provider(alias="default")
-    step = ChatStep(provider, Request(system="", messages=[]), print)
+    step = ChatReader(Request(system="", messages=[]), "", print)
     numbered, repeated = data.draw(st.booleans()), data.draw(st.booleans())
     for index, value in enumerate(values):
         text, place = json.dumps(value), {"index": index} if numbered else {}
@@ -175,6 +131,40 @@ def test_text_that_only_resembles_a_call_is_text(chat, text):
     assert chat.step(say(text)).message.text == text
 
 
+@pytest.mark.parametrize("streamed", [True, False])
+def test_two_messages_of_one_response_are_two_paragraphs(responses, streamed):
+    events = []
+    for text in ("I will look.", "Found it."):
+        item = {"type": "message", "content": [{"type": "output_text", "text": text}]}
+        events += [{"type": "response.output_text.delta", "delta": text}] * streamed
+        events.append({"type": "response.output_item.done", "item": item})
+    reply = responses.step(raw(*events, {"type": "response.completed", "response": {}}))
+    assert reply.message.text == "".join(responses.shown) == "I will look.\n\nFound it."
+
+
+@pytest.mark.parametrize(
+    ("written", "details"),
+    [(50, {"reasoning_tokens": 30}), (20, {"reasoning_tokens": 30}), (20, {})],
+)
+def test_reasoning_is_counted_as_output_wherever_it_is_listed(chat, responses, written, details):
+    def usage(input, output):
+        return {
+            f"{input}_tokens": 100,
+            f"{input}_tokens_details": {"cached_tokens": 60},
+            f"{output}_tokens": written,
+            f"{output}_tokens_details": details,
+            "total_tokens": 150,
+        }
+
+    end = {"type": "response.completed", "response": {"usage": usage("input", "output")}}
+    for reply in (
+        chat.step(stream({"usage": usage("prompt", "completion")})),
+        responses.step(raw(end)),
+    ):
+        assert (reply.input_tokens, reply.cached_tokens) == (100, 60)
+        assert (reply.output_tokens, reply.reasoning_tokens) == (50, 30)
+
+
 # Failures that look like success.
 
 
@@ -199,7 +189,14 @@ def test_an_error_inside_a_responses_stream(responses, failure):
         responses.step(raw(failure))
 
 
-def test_done_without_a_finish_reason_is_incomplete(chat):
+def test_counts_and_done_finish_a_stream_that_gives_no_reason(chat):
+    events = (piece("find", A, id="1"), {"choices": [], "usage": {"completion_tokens": 5}})
+    with pytest.raises(ProviderError, match="cut off"):
+        chat.step(raw(*events))
+    assert found(chat.step(raw(*events, "data: [DONE]\n\n"))) == [("find", A)]
+
+
+def test_done_alone_is_incomplete(chat):
     with pytest.raises(ProviderError, match="cut off"):
         chat.step(raw(piece("find", A, id="1"), "data: [DONE]\n\n"))
 
@@ -207,7 +204,7 @@ def test_done_without_a_finish_reason_is_incomplete(chat):
 def test_broken_arguments_are_neither_repaired_nor_sent_back(talk):
     assert found(talk.step(calls(("find", '{"value": ')))) == [("find", '{"value":')]
     talk.step(say("Sorry."))
-    assert "'arguments': '{}'" in str(talk.sent)
+    assert re.search("'arguments': '{}'|'input': {}", str(talk.sent))
 
 
 REJECTED = {"error": {"code": "tool_use_failed", "message": "Bad call", "failed_generation": "x"}}
@@ -226,170 +223,18 @@ def test_a_call_that_the_provider_rejects_is_the_models_mistake(chat, answer):
         fail(400, body={"error": {"type": "exceed_context_size_error", "n_ctx": 4096}}),
         fail(400, "prompt is too long: 210000 tokens > 200000 maximum"),
         fail(400, "This model's maximum context length is 8192 tokens."),
+        fail(429, "Request too large for gpt-4o (TPM): Limit 30000, Requested 37313."),
+        fail(400, "This model's maximum prompt length is 131072 but the request has 140000."),
+        fail(400, "The number of tokens to keep is greater than the context length."),
+        fail(400, "input length and `max_tokens` exceed context limit: 190000 + 16000 > 200000"),
+        fail(400, "Input is too long for requested model."),
+        raw({"type": "error", "error": {"message": "Context size has been exceeded."}}),
         fail(500, "no user query found in messages"),
     ],
 )
 def test_a_full_context_is_recognised_and_not_retried(talk, answer):
     with pytest.raises(ContextFull, match="new chat"):
         talk.step(answer, settings={"RETRIES": 2})
-
-
-# Replaying history.
-
-
-def test_own_ids_are_kept_and_a_strangers_are_mapped(chat):
-    chat.step(stream(piece("find", A, id="toolu_long-id")))
-    chat.step(say("Here."))
-    assert sent_assistant(chat)["tool_calls"][0]["id"] == "toolu_long-id"
-    chat.messages.pop()
-    chat.step(say("There."), alias="mistral")
-    assert re.fullmatch("[A-Za-z0-9]{9}", sent_assistant(chat)["tool_calls"][0]["id"])
-
-
-def test_a_user_never_speaks_straight_after_a_tool(chat):
-    chat.step(calls(("find", {})))
-    chat.messages.append(UserMessage(text="Stop that."))
-    chat.step(say("Yes."))
-    roles = [message["role"] for message in chat.sent["messages"]]
-    assert roles == ["system", "user", "assistant", "tool", "assistant", "user"]
-
-
-def test_thought_signatures_come_back_with_their_call(chat):
-    signature = {"google": {"thought_signature": "sig"}}
-    own_delta = chunk(tool_calls=[{"extra_content": signature}])
-    chat.step(stream(piece("find", A, id="1"), own_delta, piece("find", B, id="2")))
-    chat.step(say("Done."))
-    first, second = sent_assistant(chat)["tool_calls"]
-    assert (first["extra_content"], "extra_content" in second) == (signature, False)
-
-
-def test_gemini_is_told_that_a_strangers_call_has_no_signature():
-    history = [AssistantMessage(calls=[ToolCall(id="1", name="find", arguments=A)])]
-    gemini = body_for("https://generativelanguage.googleapis.com/v1beta/openai/", history)
-    assert "skip_thought_signature_validator" in str(gemini)
-    assert "extra_content" not in str(body_for("https://example.com/v1", history))
-
-
-def test_an_error_body_may_be_a_list(chat):
-    with pytest.raises(ProviderError, match="It said: Missing signature"):
-        chat.step(fail(400, body=[{"error": {"message": "Missing signature"}}]))
-
-
-@pytest.mark.parametrize(
-    ("elsewhere", "expected"), [({}, "Let me"), ({"alias": "groq"}, None), ({"model": "b"}, None)]
-)
-def test_reasoning_goes_back_only_to_the_model_that_wrote_it(chat, elsewhere, expected):
-    thoughts = (chunk(reasoning_content="Let"), chunk(reasoning_content=" me", reasoning="x"))
-    chat.step(stream(*thoughts, piece("find", A, id="1")))
-    assert not any(chat.shown)
-    chat.step(say("Done."), **elsewhere)
-    assert sent_assistant(chat).get("reasoning_content") == expected
-
-
-def test_reasoning_details_are_merged(chat):
-    text = {"type": "reasoning.text", "index": 0}
-    sealed = {"type": "reasoning.encrypted", "index": 0, "data": "x"}
-    fragments = [{**text, "text": "Let"}, {**text, "text": " me", "signature": ""}]
-    fragments += [{**text, "signature": "sig"}, sealed]
-    chat.step(stream(*(chunk(reasoning_details=[f]) for f in fragments), piece("find", A, id="1")))
-    chat.step(say("Done."))
-    merged = {**text, "text": "Let me", "signature": "sig"}
-    assert sent_assistant(chat)["reasoning_details"] == [merged, sealed]
-
-
-CALL = {"type": "function_call", "id": "fc_1", "call_id": "c1", "name": "find", "arguments": A}
-THOUGHT = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}
-
-
-def test_reasoning_that_was_not_encrypted_is_dropped(responses):
-    responses.step(output({**THOUGHT, "encrypted_content": None}, CALL))
-    responses.step(say("Done."))
-    assert responses.sent["include"] == ["reasoning.encrypted_content"]
-    assert responses.sent["input"][1] == {k: v for k, v in CALL.items() if k != "id"}
-
-
-def test_output_items_come_back_in_order_without_the_fields_that_are_refused(responses):
-    content = [{"type": "output_text", "text": "Looking."}]
-    message = {"type": "message", "role": "assistant", "phase": "commentary", "content": content}
-    call = {**CALL, "namespace": "pages"}
-    reply = responses.step(
-        output({**THOUGHT, "status": None}, message, {**call, "created_by": "x"})
-    )
-    assert reply.message.text == "Looking."
-    reply.message.opaque = json.loads(json.dumps(reply.message.opaque))
-    reply.message.calls[0].arguments = B  # As a reviewer may correct them.
-    responses.step(say("Done."))
-    assert responses.sent["input"][1:4] == [THOUGHT, message, {**call, "arguments": B}]
-
-
-def test_the_providers_own_tool_search(responses):
-    search = {"type": "tool_search_call", "execution": "server", "arguments": {"paths": ["rare"]}}
-    hits = {"type": "tool_search_output", "execution": "server", "tools": []}
-    rare = [ToolDefinition(name="rare", description="Rare.", parameters={"type": "object"})]
-    responses.step(output(search, hits, CALL), deferred_tools=rare)
-    responses.step(say("Done."), deferred_tools=rare)
-    assert [tool.get("defer_loading") for tool in responses.sent["tools"]] == [None, True, None]
-    assert responses.sent["input"][1:4] == [search, hits, CALL]
-
-
-# Requests.
-
-
-def test_no_option_is_sent_unless_it_is_set(talk):
-    talk.step(say("Hi."), tools=[])
-    assert not talk.sent.keys() & {"temperature", "top_p", "tools", "tool_choice", "max_tokens"}
-
-
-def test_options_take_each_apis_names(chat, responses):
-    options = {"max_tokens": 9, "reasoning_effort": "low", "temperature": 0}
-    chat.step(say("Hi."), options=options)
-    assert options.items() <= chat.sent.items()
-    responses.step(say("Hi."), options=options)
-    renamed = {"max_output_tokens": 9, "reasoning": {"effort": "low"}, "temperature": 0}
-    assert renamed.items() <= responses.sent.items()
-    assert body_for("https://api.openai.com/v1", options=options)["max_completion_tokens"] == 9
-
-
-def test_a_server_that_refuses_stream_options_is_not_asked_again(chat, monkeypatch):
-    monkeypatch.setattr(transport, "_refusing_stream_options", set())
-    refusal = {"detail": [{"type": "extra_forbidden", "loc": ["body", "stream_options"]}]}
-    chat.step(fail(422, body=refusal), calls(("find", {})))
-    chat.step(say("Done."))
-    assert ["stream_options" in body for body in chat.server.requests] == [True, False, False]
-
-
-def test_schemas_are_sent_in_the_subset_that_all_understand(chat):
-    properties = {
-        "note": {"type": ["string", "null"], "maxLength": 100_000},
-        "tags": {"type": ["array", "null"], "items": {"type": "string", "maxLength": 5000}},
-        "maxLength": {"type": "number", "exclusiveMinimum": 0, "default": {"maxLength": 1}},
-    }
-    schema = {"$schema": "x", "type": "object", "additionalProperties": False}
-    assert sent_schema(chat, {**schema, "properties": properties}) == {
-        "type": "object",
-        "properties": {
-            "note": {"anyOf": [{"type": "string"}, {"type": "null"}]},
-            "tags": {"anyOf": [{"type": "array", "items": {"type": "string"}}, {"type": "null"}]},
-            "maxLength": {"type": "number", "default": {"maxLength": 1}},
-        },
-    }
-    assert properties["note"]["maxLength"] == 100_000
-
-
-def test_a_schema_that_is_changed_in_place_is_sent_anew(chat):
-    schema = {"type": "object", "properties": {"kind": {"enum": ["a"]}}}
-    sent_schema(chat, schema)
-    schema["properties"]["kind"]["enum"].append("b")
-    chat.messages.pop()
-    assert sent_schema(chat, schema)["properties"]["kind"]["enum"] == ["a", "b"]
-
-
-def test_one_system_message_and_no_reliance_on_strict_or_tool_choice(chat):
-    chat.step(calls(("find", {})))
-    chat.step(say("Done."))
-    assert [message["role"] for message in chat.sent["messages"]].count("system") == 1
-    assert "strict" not in str(chat.sent)
-    assert "tool_choice" not in chat.sent
 
 
 # Streams recorded from llama.cpp.
@@ -410,10 +255,14 @@ SALE = '{"title": "Winter Sale", "content": "<h2>Winter Sale</h2><p>All helmets 
             False,
         ),
         ("xllamacpp-responses-api", [("find_pages", '{"query": "pricing page"}')], False),
+        ("xllamacpp-anthropic-api", [("get_price", '{"item": "chair"}')], False),
+        ("ollama-chat-api", [("get_price", '{"item":"chair"}')], False),
+        ("ollama-responses-api", [("get_price", '{"item":"chair"}')], False),
+        ("ollama-anthropic-api", [("get_price", '{"item":"chair"}')], False),
     ],
 )
 def test_recorded_streams(chat, name, tools, truncated):
-    chat.api = "responses" if "responses" in name else "chat"
+    chat.api = next((api for api in ("responses", "anthropic") if api in name), "chat")
     reply = chat.step(raw((STREAMS / f"{name}.sse").read_bytes()))
     assert (found(reply), reply.truncated) == (tools, truncated)
     assert reply.input_tokens > reply.output_tokens > 0

@@ -1,11 +1,12 @@
-"""What holds on both APIs."""
+"""What holds on every API."""
 
+import json
 import threading
 
 import pytest
 
 from aitools.providers import AssistantMessage, Image, ProviderError, ToolCall, UserMessage
-from aitools.testing.scripted_server import calls, cut, hold, say, truncated
+from aitools.testing.scripted_server import calls, cut, hold, say, think, truncated
 
 
 def test_text_is_streamed_and_counted(talk):
@@ -29,18 +30,23 @@ def test_each_request_repeats_the_one_before(talk):
     talk.step(calls(("find", {})))
     talk.step(calls(("find", {})))
     talk.step(say("Done."))
-    key = "messages" if talk.api == "chat" else "input"
-    _, before, after = talk.server.requests
+    key = "input" if talk.api == "responses" else "messages"
+    # The marks move on at each step, and are no part of what is cached.
+    sent = json.dumps(talk.server.requests).replace(', "cache_control": {"type": "ephemeral"}', "")
+    _, before, after = json.loads(sent)
     assert after[key][: len(before[key])] == before[key]
     assert after["tools"] == before["tools"]
 
 
-def test_a_conversation_moves_between_apis_and_providers(talk):
-    other = "responses" if talk.api == "chat" else "chat"
-    talk.step(calls(("find", {"query": "a"})))
-    talk.step(calls(("find", {"query": "b"})), settings={"API": other}, alias="other")
+@pytest.mark.parametrize("other", ["chat", "responses", "anthropic"])
+def test_a_conversation_moves_between_apis_and_providers(talk, other):
+    talk.step(think("First a.", calls(("find", {"query": "a"}))))
+    talk.step(
+        think("Then b.", calls(("find", {"query": "b"}))), settings={"API": other}, alias="other"
+    )
     assert talk.step(say("Done.")).message.text == "Done."
     assert str(talk.sent).count("result of find") == 2
+    assert "Then b." not in str(talk.sent)
 
 
 def test_an_untidy_history_is_sent_validly(talk):
@@ -67,7 +73,7 @@ def test_an_untidy_history_is_sent_validly(talk):
 def test_images_go_only_to_models_that_take_them(talk, takes_images):
     talk.messages[0].images.append(Image(media_type="image/png", data=b"png"))
     talk.step(say("Seen."), settings={"IMAGES": takes_images})
-    assert ("data:image/png;base64,cG5n" in str(talk.sent)) is takes_images
+    assert ("cG5n" in str(talk.sent)) is takes_images
 
 
 def test_the_token_limit_is_reported(talk):

@@ -4,9 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from ag_ui.core import Event
 from guardian.shortcuts import assign_perm
-from pydantic import TypeAdapter
 
 from aitools.api import Refused, ask, decide
 from aitools.models import Agent, Call, EventBatch, Run, ToolRecord, Upload
@@ -120,7 +118,7 @@ def test_characters_that_no_database_takes(painter, model):
     run = ask(bad, user=painter)
     assert (run.status, run.text) == ("completed", "a\ufffdb\ufffdc\\u0000")
     assert run.calls.get(tool_name="read_sign").result["query"] == run.text
-    assert read_events(run)[0][-1]["type"] == "RUN_FINISHED"
+    assert read_events(run)[0][-1]["type"] == "stored"
 
 
 def test_the_agent_sets_prompt_examples_model_and_only_its_own_options(painter, model, agent):
@@ -204,21 +202,16 @@ def test_page_and_files_reach_the_model_and_the_selection_is_not_kept(painter, m
     assert Run.objects.get().page == {"label": "About us"}
 
 
-def test_events_are_valid_ag_ui_and_go_with_the_conversation(painter, model):
+def test_events_follow_the_work_and_go_with_the_conversation(painter, model):
     model.script(calls(READ, paint("9", "8"), text="Let me look."), say("It is done."))
     run = ask("Go.", user=painter)
     first, cursor = read_events(run)
     decide(run, user=painter, approve=True)
     second, end = read_events(run, cursor)
-    for event in first + second:
-        TypeAdapter(Event).validate_python(event)
-    assert [event["type"] for event in second] == [
-        "RUN_STARTED",
-        *("TOOL_CALL_START", "TOOL_CALL_END", "TOOL_CALL_RESULT"),
-        *("TEXT_MESSAGE_START", "TEXT_MESSAGE_CONTENT", "TEXT_MESSAGE_END"),
-        "RUN_FINISHED",
+    assert {"type": "call", "activity": "Reading the sign…"} in first
+    assert [event for event in second if event["type"] == "text"] == [
+        {"type": "text", "step": 2, "text": "It is done."}
     ]
-    assert {"activity": "Reading the sign…"} in [event.get("metadata") for event in first]
     assert read_events(run, end) == ([], end)
     run.conversation.delete()
     assert not EventBatch.objects.exists()

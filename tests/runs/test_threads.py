@@ -28,7 +28,10 @@ def until(condition):
 
 
 def is_idle():
-    return not {thread.name for thread in threading.enumerate()} & {"aitools-run", "aitools-keeper"}
+    return not {thread.name for thread in threading.enumerate()} & {
+        "aitools-run",
+        "aitools-heartbeat",
+    }
 
 
 @pytest.fixture
@@ -56,7 +59,7 @@ def test_text_arrives_while_the_model_still_talks(send, release):
     until(lambda: unfinished_text(run) == "One two")
     release.set()
     until(is_idle)
-    assert "".join(event.get("delta", "") for event in read_events(run)[0]) == "One two three"
+    assert "".join(event.get("text", "") for event in read_events(run)[0]) == "One two three"
 
 
 def test_a_stop_keeps_the_words_and_frees_the_thread(send, release, painter, model):

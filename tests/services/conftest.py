@@ -5,8 +5,8 @@ from contextlib import ExitStack
 import pytest
 
 from aitools.testing import ScriptedServer
-from benchmarks.cluster.deployment import deployed, loaded_servers
-from benchmarks.cluster.servers import missing_programs
+from tests.cluster.deployment import deployed, loaded_servers
+from tests.cluster.servers import missing_programs
 
 
 @pytest.fixture(scope="package")

@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.cluster.audit import audit
-from benchmarks.faults import measure
+from tests.cluster.audit import audit
+from tests.cluster.faults import measure
 
 pytestmark = pytest.mark.timeout(900)
 

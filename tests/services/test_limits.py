@@ -10,7 +10,7 @@ import pytest
 from aitools.conf import Settings
 from aitools.testing import calls, say
 from aitools.testing.scripted_steps import Verbatim, hold
-from benchmarks.cluster.editor import Editor, HttpError
+from tests.cluster.editor import Editor, HttpError
 
 pytestmark = [
     pytest.mark.timeout(900),

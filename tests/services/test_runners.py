@@ -1,10 +1,14 @@
 """Each runner in its real process, with a write that is approved and with a worker that dies."""
 
+import threading
+
 import pytest
 
 from aitools.testing import calls, say
-from benchmarks.cluster.editor import Editor
-from benchmarks.cluster.processes import wait_for
+from aitools.testing.scripted_steps import hold
+from tests.cluster.editor import Editor
+from tests.cluster.processes import wait_for
+from tests.cms.change_sets.answers import answering, asked, texts_in
 
 pytestmark = pytest.mark.timeout(900)
 IN_ITS_TRANSACTION = """
@@ -15,7 +19,7 @@ IN_ITS_TRANSACTION = """
 
 @pytest.fixture(scope="module", params=["thread", "celery", "tasks"])
 def site(deploy, request):
-    with deploy(RUNNER=request.param, HEARTBEAT_TIMEOUT=8) as site:
+    with deploy(RUNNER=request.param, HEARTBEAT_TIMEOUT=8, CHANGE_SET_REQUESTS=2) as site:
         site.port = site.gunicorn()
         if request.param == "celery":
             site.celery_worker()
@@ -72,3 +76,30 @@ def test_an_outside_effect_that_is_cut_off_is_of_unknown_outcome_and_not_repeate
     assert state_of(site, turn) == [("failed", "unknown")]
     assert "The server stopped" in editor.follow(site.port, turn).text
     assert site.letters() == ["maybe"]
+
+
+def test_a_change_set_goes_on_after_a_crash_and_asks_only_for_what_was_in_flight(site, model):
+    def respond(request):
+        if "response_format" not in request:
+            return say("It has begun.")
+        if "Chairs" in texts_in(request).values() and not held:
+            held.extend(texts_in(request).values())
+            return hold("", threading.Event())
+        return answering()(request)
+
+    def ready():
+        return len(site.query("SELECT 1 FROM aitools_cms_changeitem WHERE state = 'ready'"))
+
+    held = []
+    arguments = {"task": "rewrite", "instruction": "Louder.", "parent": "Furniture"}
+    model.script(calls(("start_change_set", {**arguments, "language": "en"})))
+    model.respond_with(respond)
+    approved(site, Editor("editor2", site.port))
+    wait_for(lambda: ready() == 3, "the other items")
+    crash_the_worker(site)
+    model.requests.clear()
+    alive = "SELECT 1 FROM aitools_run WHERE heartbeat_at > now() - interval '8 s'"
+    wait_for(lambda: not site.query(alive), "the heartbeat to be missed")
+    site.manage("aitools_recover")
+    wait_for(lambda: ready() == 4, "the last item")
+    assert asked(model) == held

@@ -7,8 +7,8 @@ import pytest
 
 from aitools.testing import calls, say
 from aitools.testing.scripted_steps import hold
-from benchmarks.cluster.editor import Editor
-from benchmarks.cluster.processes import wait_for
+from tests.cluster.editor import Editor
+from tests.cluster.processes import wait_for
 
 pytestmark = pytest.mark.timeout(900)
 EDIT = {"resource": "About us", "find": "12 people", "replace": "15 people"}

@@ -3,7 +3,7 @@
 import pytest
 
 from aitools.testing import calls, say
-from benchmarks.cluster.editor import Editor
+from tests.cluster.editor import Editor
 
 pytestmark = pytest.mark.timeout(900)
 SECOND_SITE = """

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from aitools.admin.usage.figures import start_of, today
+from aitools.admin.usage.totals import start_of, today
 from aitools.models import Call
 
 # DISTINCT would read the whole index. This steps through it from one name to the next.

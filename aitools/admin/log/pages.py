@@ -14,7 +14,9 @@ from django.utils.html import format_html
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
+from aitools.admin.custom_pages import PagesMixin
 from aitools.admin.display import call_details, outcome_badge
+from aitools.admin.import_export.pages import LogExportMixin
 from aitools.admin.log.filters import (
     NAME_COLUMNS,
     AgentFilter,
@@ -24,15 +26,21 @@ from aitools.admin.log.filters import (
     UserFilter,
 )
 from aitools.admin.log.search import SEARCHED_CALLS, search_calls
-from aitools.admin.pages import PagesMixin
-from aitools.admin.transfer.mixins import LogExportMixin
-from aitools.api import undo
+from aitools.calls import second_person
 from aitools.calls.undo import can_undo
 from aitools.calls.visibility import may_see_call
-from aitools.models import Call
+from aitools.exceptions import Refused
+from aitools.handovers.display import keep_unsent
+from aitools.handovers.handing import Envelope, hand_over_undo
+from aitools.handovers.people import name_of
+from aitools.models import Call, Run
+from aitools.runs.recovery import recover_run
+from aitools.runs.runners import dispatch
+from aitools.runs.undoing import is_being_undone, start_undo
 from aitools.text import storable
 
 MAX_PAGE = 1_000_000
+RELOAD_SECONDS = 2
 
 
 class LogList(ChangeList):
@@ -115,19 +123,39 @@ class CallAdmin(LogExportMixin, PagesMixin):
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
         call = self.get_visible_object(request, object_id)
+        if call.undo_run:
+            recover_run(call.undo_run)
         context: dict[str, Any] = {"call": call, "outcome": outcome_badge(call)}
+        context["undoing"] = undoing = is_being_undone(call)
+        context["progress"] = progress = call.undo_run.progress if undoing else call.progress
         if may_see_call(call, request.user):
-            context |= {"details": call_details(call), "can_undo": can_undo(call)}
-        return self.render_page(request, "call/detail.html", str(call), **context)
+            # The differences of a large call are too much work for a page that reloads itself.
+            details = None if undoing or progress else call_details(call)
+            context |= {"may_see": True, "details": details, "can_undo": can_undo(call)}
+            context["undo_is_for_two"] = (
+                second_person.is_required() and second_person.reaches_visitors(call)
+            )
+            context["askers"] = [name_of(each.asker) for each in call.handovers.all()]
+        response = self.render_page(request, "call/detail.html", str(call), **context)
+        if undoing or progress:
+            response["Refresh"] = RELOAD_SECONDS
+        return response
 
     @non_atomic_requests
     def undo_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
         call = self.get_visible_object(request, object_id)
         if request.method != "POST" or not may_see_call(call, request.user):
             raise PermissionDenied
-        attempt = undo(call, user=request.user)
-        if attempt.status == Call.Status.SUCCEEDED:
-            self.message_user(request, _("The change was undone."), "success")
+        try:
+            if request.POST.get("action") == "hand_over_undo":
+                return redirect(hand_over_undo([call], Envelope.posted(request)))
+            run = start_undo([call], user=request.user)
+        except Refused as refusal:
+            keep_unsent(request)
+            self.message_user(request, str(refusal), "error")
         else:
-            self.message_user(request, attempt.result["error"], "error")
+            dispatch(run)
+            run.refresh_from_db()
+            if run.status == Run.Status.COMPLETED:
+                self.message_user(request, _("The change was undone."), "success")
         return redirect(self.page_url("change", call))

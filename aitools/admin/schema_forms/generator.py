@@ -2,11 +2,11 @@ from typing import Any
 
 from django import forms
 from django.contrib.admin.helpers import AdminForm
-from django.utils.html import escape
+from django.utils.html import escape, format_html
 from django.utils.translation import gettext_lazy as _
 
 from aitools.admin.schema_forms import fields, nested
-from aitools.admin.schema_forms.shapes import (
+from aitools.admin.schema_forms.introspection import (
     MAX_DEPTH,
     Schema,
     choices_of,
@@ -64,7 +64,10 @@ class SchemaForm(forms.Form):
                 self.add_error(name, message)
 
     def fieldsets(self, title: Any) -> AdminForm:
-        return AdminForm(self, [(title, {"fields": list(self.fields)})], {})  # type: ignore[arg-type]
+        options: dict[str, Any] = {"fields": list(self.fields)}
+        if text := self.schema.get("description"):
+            options["description"] = format_html('<p class="aitools-note">{}</p>', text)
+        return AdminForm(self, [(title, options)], {})  # type: ignore[arg-type]
 
     def _cells(self, spec: Schema, depth: int) -> nested.Cells:
         cells = {}

@@ -5,9 +5,10 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.utils.translation import gettext as _
 
-from aitools.admin.pages import PagesMixin
+from aitools.admin.custom_pages import PagesMixin
 from aitools.admin.usage.charts import bar_chart
-from aitools.admin.usage.figures import Row, Usage
+from aitools.admin.usage.totals import Row, Usage, has_prices
+from aitools.conf import get_settings
 from aitools.text import storable
 
 PERIODS = {"1": 1, "7": 7, "30": 30, "90": 90}
@@ -35,7 +36,9 @@ class UsageAdmin(PagesMixin):
         usage = Usage(
             PERIODS.get(asked.get("days"), 7), asked.get("user", ""), asked.get("agent", "")
         )
-        days = usage.by_day()
+        days, totals = usage.by_day(), usage.totals()
+        shows_money = has_prices() or totals["money"] > 0
+        measure = "money" if totals["money"] else "tokens"
         titles = {
             "count": _("Runs"),
             "tokens": _("Tokens"),
@@ -49,14 +52,17 @@ class UsageAdmin(PagesMixin):
             original=_("Today") if usage.days == 1 else _("Last %d days") % usage.days,
             usage=usage,
             periods=PERIODS.values(),
-            totals=usage.totals(),
+            totals=totals,
+            currency=get_settings().CURRENCY if shows_money else "",
+            # A few questions to a small model cost less than a cent.
+            money_format="4g" if 0 < totals["money"] < 1 else "2g",
             days=days,
             charts=[
                 bar_chart(title, kind, [(row["day"], row[kind]) for row in days])
                 for kind, title in titles.items()
             ],
-            users=_with_shares(usage.by("user_name"), "tokens"),
-            agents=_with_shares(usage.by("agent_name"), "tokens"),
+            users=_with_shares(usage.by("user_name", measure), measure),
+            agents=_with_shares(usage.by("agent_name", measure), measure),
             tools=_with_shares(usage.by_tool(), "count"),
         )
 

@@ -1,18 +1,16 @@
 """Fills in a ModelAdmin's own form and saves it, as its add and change pages do."""
 
-import json
 from typing import Any
 
 from django import forms
 from django.contrib.admin.utils import flatten_fieldsets
-from django.contrib.admin.widgets import AutocompleteMixin
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import Model
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from aitools import Denied, ToolError
-from aitools.builtin.admin_model.rows import AdminRows
+from aitools.builtin.admin_model.permitted_rows import AdminRows
 from aitools.builtin.admin_model.values import (
     MAX_LISTED_CHOICES,
     as_json,
@@ -20,6 +18,7 @@ from aitools.builtin.admin_model.values import (
     require_in_range,
     value_of,
 )
+from aitools.forms.filling import as_posted, fill_form, lists_choices
 
 MAX_SEARCHED_CHOICES = 1000
 
@@ -39,18 +38,15 @@ class RowForm:
         names = flatten_fieldsets(admin.get_fieldsets(request, row))
         form_class = admin.get_form(request, row, change=self.is_change, fields=names)
         initial = {} if row else admin.get_changeform_initial_data(request)
-        self.form = form_class({}, {}, instance=row, initial=initial)
+        self.form = form_class(instance=row, initial=initial)
         self.writable = {name: f for name, f in rows.picked.items() if self._is_writable(f)}
         if refused := [name for name in values if name not in self.writable]:
             raise Denied(_("The admin does not let you set: %s.") % ", ".join(refused))
         entered = values if row else self._prepopulated(values) | values
-        for name, field in self.form.fields.items():
-            if verbatim or name not in entered:
-                field.strip = False
-            if name in entered:
-                self._enter(name, field, entered[name])
-            else:
-                _leave(field)
+        posted = {name: self._as_posted(name, value) for name, value in entered.items()}
+        self.form = fill_form(form_class, posted, instance=row, initial=initial)
+        for name in entered if verbatim else ():
+            self.form.fields[name].strip = False
         if not self.form.is_valid():
             raise ToolError(_("The form was not accepted."), fields=self._errors())
 
@@ -86,18 +82,14 @@ class RowForm:
                 slugs[name] = slug[: getattr(field, "max_length", None)].rstrip("-")
         return slugs
 
-    def _enter(self, name: str, field: Any, value: Any) -> None:
-        field.show_hidden_initial = False
+    def _as_posted(self, name: str, value: Any) -> Any:
+        field = self.form.fields[name]
         try:
             if isinstance(field, forms.MultiValueField):
                 model_field = self.form.instance._meta.get_field(name)
                 value = model_field.to_python(value or None)
                 require_in_range(model_field, value)
-                parts = field.widget.decompress(value)
-                for suffix, part in zip(field.widget.widgets_names, parts, strict=False):
-                    self.form.data[name + suffix] = part
-                return
-            if isinstance(field, forms.ModelMultipleChoiceField):
+            elif isinstance(field, forms.ModelMultipleChoiceField):
                 value = [self._choice(name, field, item) for item in value]
             elif isinstance(field, forms.ModelChoiceField) and value is not None:
                 value = self._choice(name, field, value)
@@ -105,21 +97,17 @@ class RowForm:
                 if value is None and not self.rows.picked[name].null:
                     # The form would pass it, and the database refuse it.
                     raise ValidationError(_("This field cannot be null."))
-                value = json.dumps(value)
             elif isinstance(field, forms.DurationField):
                 require_in_range(self.rows.picked[name], field.to_python(value))
+            return as_posted(field, value)
         except ValidationError as error:
             raise ToolError(" ".join(error.messages), field=name) from error
-        # Each widget has its own way to read a POST. This one takes the value as it is.
-        field.widget = forms.HiddenInput()
-        self.form.data[name] = value
 
     def _choice(self, name: str, field: Any, value: Any) -> Any:
         """The id of the related row with this id or name."""
-        widget = getattr(field.widget, "widget", field.widget)
-        lists_all = hasattr(widget, "choices") and not isinstance(widget, AutocompleteMixin)
         # Names are only for choices that the user would see listed on the page.
-        if not lists_all or is_self_relation(self.rows.picked[name]) or _has_id(field, value):
+        is_listed = lists_choices(field) and not is_self_relation(self.rows.picked[name])
+        if not is_listed or _has_id(field, value):
             return value
         choices = [
             {"id": as_json(field.prepare_value(row)), "name": str(field.label_from_instance(row))}
@@ -145,10 +133,3 @@ def _has_id(field: Any, value: Any) -> bool:
         return field.queryset.filter(**{field.to_field_name or "pk": value}).exists()
     except (ValueError, ValidationError):
         return False
-
-
-def _leave(field: Any) -> None:
-    """Make the form keep the field's present value exactly."""
-    # A file field keeps its file when nothing is sent, and would open it if it were disabled.
-    field.disabled = not isinstance(field, forms.FileField)
-    field.widget.supports_microseconds = True

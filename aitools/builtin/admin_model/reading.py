@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from aitools import ToolContext, ToolError
-from aitools.builtin.admin_model.rows import AdminRows
+from aitools.builtin.admin_model.permitted_rows import AdminRows
 from aitools.builtin.admin_model.values import ID_TYPES, choice_named, require_in_range
 from aitools.conf import get_settings
 

@@ -7,9 +7,9 @@ from django.utils.text import capfirst, format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from aitools import Change, Denied, Suggestion, Tool, ToolContext, ToolError
-from aitools.builtin.admin_model.catalog import admins_by_model, is_account, pickable_fields
+from aitools.builtin.admin_model.permitted_rows import AdminRows
+from aitools.builtin.admin_model.pickable import admins_by_model, is_account, pickable_fields
 from aitools.builtin.admin_model.reading import Find, Read
-from aitools.builtin.admin_model.rows import AdminRows
 from aitools.builtin.admin_model.values import in_words
 from aitools.builtin.admin_model.writing import Create, Update
 

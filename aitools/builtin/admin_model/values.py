@@ -59,8 +59,10 @@ def schema_of(field: Any) -> dict[str, Any]:
     if field.many_to_many:
         return schema | {"type": "array", "items": {"type": ID_TYPES}}
     if 0 < len(choices := field.flatchoices) <= MAX_LISTED_CHOICES:
-        empty = [None if field.null else ""] if field.blank else []
-        return schema | {"enum": [*(as_json(value) for value, _label in choices), *empty]}
+        # The form reads either as empty. Models are shown only null, as Gemini refuses "".
+        values = [as_json(value) for value, _label in choices]
+        empty = [value for value in ("", None) if field.blank and value not in values]
+        return schema | {"enum": values + empty}
     if kind and field.null:
         kind = [*([kind] if isinstance(kind, str) else kind), "null"]
     return schema | {"type": kind} if kind else schema

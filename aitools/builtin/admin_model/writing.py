@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from aitools import Change, Conflict, Denied, ToolContext, ToolError
 from aitools.builtin.admin_model.form import RowForm
-from aitools.builtin.admin_model.rows import AdminRows
+from aitools.builtin.admin_model.permitted_rows import AdminRows
 from aitools.builtin.admin_model.values import (
     ID_TYPES,
     as_json,

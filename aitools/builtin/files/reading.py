@@ -5,8 +5,9 @@ from django.utils.translation import gettext_lazy as _
 
 from aitools import ToolContext, ToolError
 from aitools.builtin.files.base import PATH, READ_FILES, FileTool, storage_errors, takes
-from aitools.builtin.files.roots import MAX_FILE_SIZE, Location, as_text
+from aitools.builtin.files.roots import MAX_FILE_SIZE, Location
 from aitools.builtin.paging import OFFSET, page
+from aitools.toolkit import UnreadableFile, is_document, read_document, require_file_size
 
 PATHS_PER_RESULT = 200
 
@@ -43,17 +44,27 @@ class ListFiles(ReadingTool):
 
 class ReadFile(ReadingTool):
     name = "read_file"
-    description = _("Reads a text file of up to 256 KB.")
-    prompt = "Read a UTF-8 text file of up to 256 KB. A long one comes in parts."
+    description = _("Reads a text file, or a Word, Excel, PowerPoint or PDF file.")
+    prompt = "Read a text, Word, Excel, PowerPoint or PDF file. A long one comes in parts."
     parameters = takes("path", path=PATH, offset=OFFSET)
     activity_label = _("Reading the file…")
     done_label = _("Read the file")
 
     def look(self, location: Location, arguments: dict[str, Any]) -> dict[str, Any]:
-        text = as_text(location.require_file().read() or b"")
-        if text is None:
-            raise ToolError(_("“%s” is not UTF-8 text. Use get_file_url.") % location.path)
+        location.require_file()
+        try:
+            text = read_document(location.path, self._bytes_of(location)).text
+        except UnreadableFile as problem:
+            message = _("“%(path)s” cannot be read. %(cause)s get_file_url gives its address.")
+            raise ToolError(message % {"path": location.path, "cause": problem}) from None
         return page("content", text, arguments, MAX_FILE_SIZE)
+
+    def _bytes_of(self, location: Location) -> bytes:
+        if not is_document(location.path):
+            return location.read() or b""
+        require_file_size(location.size())
+        with location.storage.open(location.name, "rb") as file:
+            return file.read()
 
 
 class FileExists(ReadingTool):

@@ -15,6 +15,7 @@ from asgiref.sync import async_to_sync
 from django.utils.translation import gettext as _
 
 from aitools import ToolError
+from aitools.builtin.mcp.schemas import in_current_dialect
 from aitools.conf import get_settings
 from aitools.text import redact, storable
 
@@ -54,7 +55,8 @@ def list_tools(server: dict[str, Any]) -> dict[str, RemoteTool]:
             page = await client.list_tools(cursor=cursor)
             for tool in page.tools[: MAX_TOOLS - len(tools)]:
                 description = redact(tool.description or "")[:MAX_DESCRIPTION]
-                tools[tool.name] = RemoteTool(storable(description), tool.input_schema)
+                parameters = in_current_dialect(tool.input_schema)
+                tools[tool.name] = RemoteTool(storable(description), parameters)
             if not (cursor := page.next_cursor) or len(tools) >= MAX_TOOLS:
                 return tools
 
@@ -63,12 +65,34 @@ def list_tools(server: dict[str, Any]) -> dict[str, RemoteTool]:
 
 def call_tool(server: dict[str, Any], name: str, arguments: dict[str, Any]) -> Any:
     result = _exchange(server, lambda client: client.call_tool(name, arguments))
-    text = redact("\n\n".join(map(_block_text, result.content)))
+    texts, data = [_block_text(block) for block in result.content], result.structured_content
     if result.is_error:
-        raise ToolError(text or _("The MCP server reported an error."))
-    if result.structured_content is not None:
-        return json.loads(redact(json.dumps(result.structured_content)))
-    return text
+        reason = "\n\n".join(texts) or (json.dumps(data, ensure_ascii=False) if data else "")
+        raise ToolError(redact(reason) or _("The MCP server reported an error."))
+    if data is None:
+        return redact("\n\n".join(texts))
+    text = redact("\n\n".join(_not_repeating(data, texts)))
+    data = json.loads(redact(json.dumps(data)))
+    return {"text": text, "data": data} if text else data
+
+
+def _not_repeating(data: Any, texts: list[str]) -> list[str]:
+    """Most servers repeat their structured result as text, for clients that know only text."""
+    values = [data]
+    if isinstance(data, dict) and list(data) == ["result"]:
+        # The Python SDK wraps what is no object, and gives each item of a list its own text.
+        values += [data["result"], *(data["result"] if isinstance(data["result"], list) else ())]
+    known = {json.dumps(value, sort_keys=True) for value in values}
+
+    def is_repeated(text: str) -> bool:
+        try:
+            return (
+                json.dumps(text) in known or json.dumps(json.loads(text), sort_keys=True) in known
+            )
+        except (ValueError, RecursionError):
+            return False
+
+    return [text for text in texts if text.strip() and not is_repeated(text)]
 
 
 def _block_text(block: Any) -> str:
@@ -83,15 +107,22 @@ async def _exchange(server: dict[str, Any], ask: Callable[[Any], Awaitable[Any]]
     from mcp import Client, MCPError
 
     seconds, answers, asked = get_settings().TOOL_TIMEOUT, [], False
+    statuses: set[int] = set()
     try:
         async with asyncio.timeout(seconds), AsyncExitStack() as stack:
-            transport = await _transport(server, stack)
+            transport = await _transport(server, stack, statuses)
             client = await stack.enter_async_context(Client(transport, validate_tool_results=False))
             asked = True
             answers.append(await ask(client))
     except Exception as error:
         if answers:  # Only hanging up failed, and the work is done.
             return answers[0]
+        if statuses & {401, 403}:
+            message = _(
+                "The MCP server refused the key. An administrator must check its HEADERS in "
+                "MCP_SERVERS."
+            )
+            raise ToolError(message) from None
         cause: BaseException = error
         while isinstance(cause, BaseExceptionGroup):
             cause = cause.exceptions[0]
@@ -105,13 +136,19 @@ async def _exchange(server: dict[str, Any], ask: Callable[[Any], Awaitable[Any]]
     return answers[0]
 
 
-async def _transport(server: dict[str, Any], stack: AsyncExitStack) -> Any:
+async def _transport(server: dict[str, Any], stack: AsyncExitStack, statuses: set[int]) -> Any:
+    """Notes the HTTP status of each request in `statuses`, since the SDK's errors do not tell."""
     import httpx2
     from mcp import StdioServerParameters, stdio_client
     from mcp.client.streamable_http import streamable_http_client
 
+    async def note_status(response: httpx2.Response) -> None:
+        if response.request.method == "POST":  # A server may forbid the optional GET and DELETE.
+            statuses.add(response.status_code)
+
     if url := server.get("URL"):
-        http = httpx2.AsyncClient(headers=server.get("HEADERS"), timeout=None)
+        hooks = {"response": [note_status]}
+        http = httpx2.AsyncClient(headers=server.get("HEADERS"), timeout=None, event_hooks=hooks)
         return streamable_http_client(url, http_client=await stack.enter_async_context(http))
     command, *arguments = map(str, server["COMMAND"])
     # The process gets ENV and a few harmless variables, never this one's whole environment.

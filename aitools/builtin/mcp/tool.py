@@ -66,10 +66,14 @@ class McpTool(Tool):
         return self._remote().parameters
 
     def preview(self, arguments: dict[str, Any], context: ToolContext) -> Change:
+        if self.read_only:
+            note = gettext("This is sent to another system. It only reads.")
+        else:
+            note = gettext("This is sent to another system, and cannot be undone here.")
         return Change(
             label=f"{self.config['server']}: {self.config['tool']}",
             after=arguments or None,
-            note=gettext("This is sent to another system, and cannot be undone here."),
+            note=note,
         )
 
     def run(self, arguments: dict[str, Any], context: ToolContext) -> Any:

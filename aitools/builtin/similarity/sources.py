@@ -14,10 +14,10 @@ from django.db.models.signals import post_delete, post_save
 from django.dispatch import Signal
 
 from aitools import ToolContext
-from aitools.builtin.admin_model.catalog import admins_of, is_secret
-from aitools.builtin.admin_model.rows import AdminRows
+from aitools.builtin.admin_model.permitted_rows import AdminRows
+from aitools.builtin.admin_model.pickable import admins_of
 from aitools.conf import get_settings
-from aitools.tools.change import reference_to
+from aitools.toolkit import is_secret, reference_to
 
 _BLOCK_TAG = re.compile(r"<(?=/?(?:p|div|h[1-6]|li|t[dh]|br|blockquote|pre)\b)", re.IGNORECASE)
 

@@ -1,7 +1,11 @@
+import asyncio
 import json
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from asgiref.sync import async_to_sync
 from django.core.exceptions import ValidationError
+from django.utils.text import format_lazy
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -17,6 +21,7 @@ if TYPE_CHECKING:
 _RESERVED_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade"}
 # After a write these lead to what was made. Any other redirect means that nothing was done.
 _SEE_RESULT = (302, 303)
+LOOKUP_SECONDS = 3
 
 _PARAMETER = {
     "type": "object",
@@ -46,7 +51,7 @@ _HEADER = {
 
 class HttpRequest(Tool):
     name = "http_request"
-    description = _("Calls an API that you describe here. Add one tool for each call.")
+    description: Any = _("Calls an API that you describe here. Add one tool for each call.")
     prompt = "Call an outside service."
     config_schema = {
         "type": "object",
@@ -107,6 +112,35 @@ class HttpRequest(Tool):
             "properties": {row["name"]: _schema_of(row) for row in rows},
             "required": [row["name"] for row in rows if row.get("required")],
         }
+        # Without a usable address, the class's own texts stay.
+        with suppress(ToolError):
+            self._describe(UrlTemplate(self.config.get("url", "")))
+
+    def _describe(self, template: UrlTemplate) -> None:
+        method, host = self.config["method"], template.origin.split("//")[1].rpartition("@")[2]
+        self.description = format_lazy(
+            _("Sends {method} to {address}"), method=method, address=host + template.path
+        )
+        # Only the host, as some services put a key in the path.
+        self.prompt = f"Send a {method} request to {host}."
+
+    def config_warnings(self) -> list[str]:
+        """Not part of `clean_config`, which runs before every call and must not wait for DNS."""
+        from aitools.builtin.web.addresses import parse_url, permitted_addresses
+
+        async def look_up(url: "URL") -> None:
+            await asyncio.wait_for(permitted_addresses(url), LOOKUP_SECONDS)
+
+        url = parse_url(UrlTemplate(self.config["url"]).origin)
+        try:
+            async_to_sync(look_up)(url)
+        except Denied as refusal:
+            return [gettext("%s Every call will fail until it is in PRIVATE_HOSTS.") % refusal]
+        except ToolError as error:
+            return [str(error)]
+        except TimeoutError:
+            return [gettext("Looking up the host %s took too long.") % url.host]
+        return []
 
     def clean_config(self) -> None:
         from aitools.builtin.web.addresses import parse_url
@@ -124,11 +158,10 @@ class HttpRequest(Tool):
 
     def preview(self, arguments: dict[str, Any], context: ToolContext) -> Change:
         url, body = self._address_and_body(arguments)
-        return Change(
-            label=f"{self.config['method']} {url}",
-            after=body,
-            note=gettext("This is sent to another system, and cannot be undone here."),
-        )
+        note = gettext("This is sent to another system, and cannot be undone here.")
+        if self.read_only:
+            note = gettext("This is sent to another system. It only reads.")
+        return Change(label=f"{self.config['method']} {url}", after=body, note=note)
 
     def run(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
         response = self._send(*self._address_and_body(arguments))

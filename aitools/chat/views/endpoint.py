@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
+from urllib.parse import unquote
 
 from django.contrib.admin import AdminSite
 from django.db import transaction
@@ -22,6 +23,10 @@ def endpoint(site: AdminSite, method: str, view: Callable[..., Any]) -> Callable
 
     @wraps(view)
     def answer(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        # A tab may be older than the login, and would then send one user's words as another's.
+        meant = request.headers.get("Aitools-User")
+        if meant and unquote(meant) != str(request.user.pk):
+            return notice("other-user")
         if not may_chat(request.user):
             return _error(_("You do not have permission to use the assistant."), 403)
         request.current_app = site.name
@@ -37,6 +42,11 @@ def endpoint(site: AdminSite, method: str, view: Callable[..., Any]) -> Callable
     guarded.login_url = reverse_lazy("admin:login", current_app=site.name)
     # The core has its own transactions, and on SQLite one around each poll would lock the site.
     return transaction.non_atomic_requests(guarded)
+
+
+def notice(name: str) -> JsonResponse:
+    """Nothing was done, and the panel shows its notice of that name."""
+    return JsonResponse({"notice": name}, status=409)
 
 
 def _error(text: str, status: int) -> JsonResponse:

@@ -1,5 +1,6 @@
 """The list of a user's conversations."""
 
+import re
 from typing import Any
 from uuid import UUID
 
@@ -20,8 +21,8 @@ def search(request: Any) -> Answer:
     query = text_in(request.GET, "q").strip()[:200]
     found = Conversation.objects.filter(user=request.user)
     for word in query.split()[:10]:
-        said = Message.objects.filter(conversation=OuterRef("pk"), text__icontains=word)
-        found = found.filter(Q(title__icontains=word) | Exists(said))
+        said = Message.objects.filter(containing(word, "text"), conversation=OuterRef("pk"))
+        found = found.filter(containing(word, "title") | Exists(said))
     waiting = Run.objects.filter(conversation=OuterRef("pk"), status=Run.Status.WAITING)
     found = found.annotate(is_waiting=Exists(waiting)).order_by("-pinned", "-updated_at")
     rows = list(found[: LISTED + 1])
@@ -33,6 +34,11 @@ def search(request: Any) -> Answer:
         current=request.GET.get("id"),
     )
     return {"html": html}
+
+
+def containing(text: str, field: str) -> Q:
+    """In any case. SQLite's `icontains` knows the cases of ASCII letters only."""
+    return Q(**{f"{field}__iregex": re.escape(text)})
 
 
 def rename(request: Any, pk: UUID) -> Answer:

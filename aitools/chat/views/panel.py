@@ -13,6 +13,7 @@ from aitools.chat.location import find_location
 from aitools.chat.uploads import upload_limits
 from aitools.chat.views.conversation import own_conversation, stamp_of
 from aitools.chat.views.endpoint import Answer, number_in, render, text_in
+from aitools.handovers.people import news_for
 from aitools.models import Call, Run
 
 
@@ -40,6 +41,7 @@ def state(request: Any) -> Answer:
         waiting = waiting.exclude(conversation=conversation)
     return {
         "csrfToken": get_token(request),
+        "handover": news_for(request.user),
         "problem": model_problem(chosen_agent(request, number_in(request.GET, "agent"))),
         "stamp": stamp_of(conversation),
         "waiting": waiting.order_by("pk").values_list("conversation", flat=True).first(),
@@ -58,11 +60,17 @@ def location(request: Any) -> Answer:
         )
     else:
         fresh_url = found.url_after(changed)
-    return {"label": found.label, "target": found.target, "freshUrl": fresh_url}
+    target = found.target or shown
+    return {
+        "label": found.label,
+        "target": found.target,
+        "freshUrl": fresh_url,
+        "isChanged": bool(target) and target in changed,
+    }
 
 
 def _new_url(target: str, calls: QuerySet[Call]) -> str:
     """Where these calls have put something that is no longer at its address, if it still exists."""
-    standing = calls.filter(undone_by=None).exclude(source=Call.Source.UNDO).order_by("-pk")
+    standing = calls.filter(undone_by=None).order_by("-pk")
     urls = (c["url"] for call in standing for c in call.changes if c["target"] == target)
     return next((url for url in urls if url_has_allowed_host_and_scheme(url, None)), "")

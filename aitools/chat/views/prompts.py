@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from django.db.models import Q
 from django.shortcuts import get_object_or_404
 from django.urls import NoReverseMatch, reverse
 from django.utils.translation import gettext as _
 
 from aitools.chat.agents import chosen_agent
 from aitools.chat.views.endpoint import Answer, number_in, render, text_in
-from aitools.chat.views.history import title_in
+from aitools.chat.views.history import containing, title_in
 from aitools.conf import get_settings
 from aitools.exceptions import Refused
 from aitools.models import SavedPrompt, ToolRecord
@@ -19,7 +18,7 @@ MAX_SAVED = 200
 
 def search(request: Any) -> Answer:
     query = text_in(request.GET, "q").strip()[:200]
-    matches = Q(title__icontains=query) | Q(text__icontains=query)
+    matches = containing(query, "title") | containing(query, "text")
     agent = chosen_agent(request, number_in(request.GET, "agent"))
     html = render(
         "prompts",

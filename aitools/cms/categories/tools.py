@@ -12,15 +12,15 @@ from parler.cache import get_translation_cache_key
 
 from aitools import Change, Conflict, Denied, ToolContext, ToolError
 from aitools.cms.categories.tree import CategoryTree
-from aitools.cms.content import history
-from aitools.cms.content.paging import MAX_BATCH, OFFSET, check_batch
-from aitools.cms.content.tools import NAME, STRING, ReadTool, WriteTool, list_of, schema
+from aitools.cms.editing import history
+from aitools.cms.limits import MAX_BATCH, OFFSET, check_batch
 from aitools.cms.models import CategoryLink
-from aitools.cms.stored_templates.access import may, may_some
-from aitools.tools.schemas import field_errors
+from aitools.cms.template_rights import may, may_some
+from aitools.cms.tool_base import NAME, STRING, ReadTool, WriteTool, list_of, schema
+from aitools.toolkit import field_errors
 
 PAGE_SIZE = 100
-Translation = Category._parler_meta.root_model
+Translation = Category._meta.get_field("translations").related_model
 # The admin shows the categories to each of these, as a list, a filter or a form's choices.
 _SHOWN_TO = [
     f"djangocms_alias.{action}_{model}"
@@ -88,6 +88,7 @@ class CreateCategory(WriteTool):
     prompt = "Create categories for chunks and templates. children: names, or {name, children}."
     parameters = schema("categories", categories=list_of(_CATEGORY))
     permissions = ["djangocms_alias.add_category"]
+    is_backstage = True
     activity_label = gettext_lazy("Creating categories…")
     done_label = gettext_lazy("Created categories")
 

@@ -19,7 +19,7 @@ class CategoryTree:
     def __init__(self, language: str = "") -> None:
         self.names: dict[int, str] = {}
         self._ids: dict[str, int] = {}
-        translations = Category._parler_meta.root_model.objects.order_by("pk")
+        translations = Category._meta.get_field("translations").related_model.objects.order_by("pk")
         for pk, code, name in translations.values_list("master_id", "language_code", "name"):
             if code == language or pk not in self.names:
                 self.names[pk] = name

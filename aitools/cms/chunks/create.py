@@ -10,14 +10,18 @@ from djangocms_alias.models import Alias, AliasContent, Category
 
 from aitools import Change, Denied, ToolContext, ToolError
 from aitools.cms.categories.tree import find_category
-from aitools.cms.chunks.usage import Usage
-from aitools.cms.content import edits, history, lookup, texts
-from aitools.cms.content.documents import Document, current, language_name
-from aitools.cms.content.given import as_html
-from aitools.cms.content.paging import check_batch, filled, naming_item
-from aitools.cms.content.removal import creation_undo_data
-from aitools.cms.content.searching import equals
-from aitools.cms.content.tools import STRING, WriteTool, list_of, schema
+from aitools.cms.content import lookup
+from aitools.cms.content.chunk_usage import Usage
+from aitools.cms.content.documents import Document, language_name
+from aitools.cms.content.text_filters import equals
+from aitools.cms.draft_tools import Destination
+from aitools.cms.editing import creation, history, writing
+from aitools.cms.editing.edits import add_text
+from aitools.cms.limits import check_batch, filled, naming_item
+from aitools.cms.preview.tools import ShownOnPage
+from aitools.cms.text import bodies
+from aitools.cms.text.model_output import as_html
+from aitools.cms.tool_base import STRING, DocumentTool, list_of, schema
 
 _MAX_NAME = 120
 
@@ -30,26 +34,23 @@ class NewChunk:
     note: str
     alias: Alias
     """Unsaved, unless an alias of that name is waiting for content in this language."""
-    empty: Document | None = None
-    """The content without plugins that the CMS makes when an editor first meets a static alias."""
+    filling: writing.Plan | None = None
+    """For the empty content that the CMS makes when an editor first meets a static alias."""
 
-    def as_change(self, **extra: Any) -> Change:
-        if self.empty:
-            return self.filling(self.empty).as_change(self.empty)
-        label = _("New chunk: %s") % f"{self.name} ({language_name(self.language)})"
+    def as_change(self) -> Change:
+        if self.filling:
+            return self.filling.changes[0]
+        label = _("New alias: %s") % f"{self.name} ({language_name(self.language)})"
         where = ""
         if self.alias.static_code:
             where = _("It fills the place “%s” in the page templates.") % self.alias.static_code
         elif self.alias.category_id:
             where = _("In the category “%s”.") % self.alias.category
         note = f"{where} {self.note}".strip()
-        return Change(label=label, format="html", live=False, after=self.body, note=note, **extra)
-
-    def filling(self, empty: Document) -> edits.Edit:
-        return edits.Edit(f"{empty.main_slot}:", None, self.body, self.note)
+        return Change(label=label, format="html", live=False, after=self.body, note=note)
 
 
-class CreateChunk(WriteTool):
+class CreateChunk(ShownOnPage, DocumentTool[list[NewChunk]]):
     name = "create_chunk"
     description = gettext_lazy("Creates chunks (aliases) as unpublished drafts.")
     prompt = "Create new, unpublished chunks of shared content. content is HTML."
@@ -63,15 +64,21 @@ class CreateChunk(WriteTool):
         "djangocms_alias.change_aliascontent",
         "djangocms_text.add_text",
     ]
-    activity_label = gettext_lazy("Creating the chunk…")
-    done_label = gettext_lazy("Created the chunk")
+    has_format_1_wording = True
+    activity_label = gettext_lazy("Creating the alias…")
+    done_label = gettext_lazy("Created the alias")
 
-    def preview(self, arguments: dict[str, Any], context: ToolContext) -> list[Change]:
-        return [new.as_change() for new in _plan(arguments, context)]
+    def plan(self, arguments: dict[str, Any], context: ToolContext) -> list[NewChunk]:
+        return _plan(arguments, context)
 
-    def write(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
+    def show(self, plan: list[NewChunk], context: ToolContext) -> list[Change]:
+        return [new.as_change() for new in plan]
+
+    def carry_out(
+        self, plan: list[NewChunk], arguments: dict[str, Any], context: ToolContext
+    ) -> dict[str, Any]:
         created, usage = [], Usage(context)
-        for new in _plan(arguments, context):
+        for new in plan:
             draft = _create(new, context)
             details = {"edit_url": draft.url, "used_in": usage.of(draft.owner), "note": new.note}
             created.append(draft.summary() | filled(details))
@@ -90,9 +97,9 @@ def _plan(arguments: dict[str, Any], context: ToolContext) -> list[NewChunk]:
             if name.casefold() in planned:
                 raise ToolError(_("That name is in the list twice."))
             content = as_html(item["content"])
-            body = texts.clean_body(content)
+            body = bodies.clean_body(content)
             alias = _waiting_alias(name, context) or _new_alias(name, item, usage)
-            note = texts.sanitiser_note(content, body)
+            note = bodies.sanitiser_note(content, body)
             new = planned[name.casefold()] = NewChunk(name, language, body, note, alias)
             _check_vacant(new, context)
     return list(planned.values())
@@ -100,7 +107,7 @@ def _plan(arguments: dict[str, Any], context: ToolContext) -> list[NewChunk]:
 
 def _waiting_alias(name: str, context: ToolContext) -> Alias | None:
     aliases = Alias.objects.filter(Q(site=None) | Q(site=context.site_id)).order_by("pk")
-    named = current(AliasContent).filter(equals("name", name)).values("alias")
+    named = lookup.get_kind("chunk").current().filter(equals("name", name)).values("alias")
     return aliases.filter(equals("static_code", name) | Q(pk__in=named)).first()
 
 
@@ -108,10 +115,9 @@ def _check_vacant(new: NewChunk, context: ToolContext) -> None:
     if not new.alias.pk:
         return
     if existing := Document.load(new.alias, new.language):
-        if existing.plugins or not new.alias.static_code:
+        if existing.tree() or not new.alias.static_code:
             raise ToolError(_("There is a chunk of that name. Edit it, or give another name."))
-        edits.check_edits(existing, [new.filling(existing)], context)
-        new.empty = existing
+        new.filling = writing.plan_edits(existing, [add_text(new.body)], context)
     elif not new.alias.static_code and not context.user.has_perm("djangocms_alias.change_alias"):
         raise Denied(_("That chunk exists in another language, and you may not translate it."))
 
@@ -138,8 +144,8 @@ def _default_category() -> Category | None:
 
 
 def _create(new: NewChunk, context: ToolContext) -> Document:
-    if new.empty:
-        return edits.write_edits(new.empty, [new.filling(new.empty)], context)
+    if new.filling:
+        return Destination().write(new.filling, context)
     alias, is_new = new.alias, not new.alias.pk
     if is_new:
         if not alias.category_id:
@@ -148,11 +154,7 @@ def _create(new: NewChunk, context: ToolContext) -> Document:
         alias.save()
     contents = AliasContent.objects.with_user(context.user)
     content = contents.create(alias=alias, name=new.name, language=new.language)
-    draft = Document(content).open_draft(context)
-    if new.body:
-        edits.add_text(draft, draft.main_slot, new.body, context)
+    draft = creation.fill(Document(content), [add_text(new.body)] if new.body else [], context)
     history.log_version(draft, context, pgettext("history", "Created"), ADDITION)
-    undo = creation_undo_data(draft.reload(), with_owner=is_new)
-    links = {"target": alias, "url": draft.url, "publish": draft.publish_call}
-    context.record(new.as_change(undo_data=undo, **links))
+    creation.record(new.as_change(), draft, context, with_owner=is_new)
     return draft

@@ -6,16 +6,14 @@ from django.utils.translation import gettext_lazy as _
 from djangocms_alias.models import AliasContent
 
 from aitools import ToolContext
-from aitools.cms.chunks.usage import Usage
-from aitools.cms.content import lookup, paging, rights
+from aitools.cms import limits
+from aitools.cms.content import lookup
+from aitools.cms.content.chunk_usage import Usage
 from aitools.cms.content.documents import Document
-from aitools.cms.content.edits import text_blocks
-from aitools.cms.content.markup import readable
 from aitools.cms.content.outline import outline
 from aitools.cms.content.searching import containing
-from aitools.cms.content.tools import STRING, ReadTool, schema
-
-_NAMES = ("name", "alias__static_code")
+from aitools.cms.text.markup import readable
+from aitools.cms.tool_base import STRING, ReadTool, schema
 
 
 class GetChunks(ReadTool):
@@ -26,36 +24,41 @@ class GetChunks(ReadTool):
         "With a chunk's name as query it returns the whole content."
     )
     parameters = schema(
-        query=STRING, language=STRING, offset=paging.OFFSET, part={"type": "integer"}
+        query=STRING, language=STRING, offset=limits.OFFSET, part={"type": "integer"}
     )
-    activity_label = _("Reading the chunks…")
-    done_label = _("Read the chunks")
+    activity_label = _("Reading the aliases…")
+    done_label = _("Read the aliases")
 
     def has_permission(self, user: Any) -> bool:
-        return super().has_permission(user) and rights.may_see_chunks(user)
+        return lookup.get_kind("chunk").allows(user, "view")
 
     def run(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
-        everything = lookup.visible_chunks(context).order_by("name", "pk")
+        kind = lookup.get_kind("chunk")
+        everything = kind.listing(kind.visible(context))
         contents = lookup.in_language(everything, arguments, context)
         if query := arguments.get("query", "").strip().strip("*"):
-            contents = _matching(contents, query)
+            contents = _matching(contents, query, context)
             # The words may be of another language than the one that the user is working in.
             if not arguments.get("language") and not contents[:1]:
-                contents = _matching(everything, query)
+                contents = _matching(everything, query, context)
         usage = Usage(context)
 
         def describe(rows: list[AliasContent]) -> list[dict[str, Any]]:
             part = int(arguments.get("part") or 1) if len(rows) == 1 else None
             return [_describe(Document(content), usage, part) for content in rows]
 
-        found = paging.paged(contents, arguments, describe)
+        found = limits.paged(contents, arguments, describe)
         if query and not found["results"]:
             found["note"] = str(_("No chunk has that. If it is a page, call get_resource_detail."))
         return found
 
 
-def _matching(contents: QuerySet, query: str) -> Any:
-    return lookup.chunks_called(contents, query) or containing(contents, query, _NAMES)
+def _matching(contents: QuerySet, query: str, context: ToolContext) -> Any:
+    kind = lookup.get_kind("chunk")
+    named = (kind.named(contents, name, context) for name in lookup.undecorated(query))
+    return next(filter(None, named), None) or containing(
+        kind, contents, query, ["alias__static_code"]
+    )
 
 
 def _describe(document: Document, usage: Usage, part: int | None) -> dict[str, Any]:
@@ -66,5 +69,5 @@ def _describe(document: Document, usage: Usage, part: int | None) -> dict[str, A
     row |= {"category": str(alias.category), "used_in": usage.of(alias), "edit_url": document.url}
     if part:
         return row | outline(document, part)
-    text = readable(" ".join(text_blocks(document).values()))
+    text = " ".join(readable(u.value) if u.format == "html" else u.value for u in document.texts())
     return row | {"text": Truncator(text).chars(200)}

@@ -1,1 +1,1 @@
-"""What the content tools share: finding, rights, drafts, edits, history, caches and undo."""
+"""The content model: kinds, documents, their blocks and texts, and how they are found."""

@@ -1,98 +1,78 @@
-"""A page or a chunk in one language, and its drafts."""
+"""One version of a page, a chunk or a post in one language."""
 
-import warnings
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
-from cms.exceptions import PluginLimitReached
-from cms.models import CMSPlugin, Page, PageContent, Placeholder
+from cms.extensions.models import BaseExtension
+from cms.models import Placeholder
 from cms.toolbar.utils import get_object_edit_url, get_object_preview_url
-from cms.utils.placeholder import get_declared_placeholders_for_obj
-from cms.utils.plugins import get_bound_plugins, has_reached_plugin_limit
 from django.conf import settings
 from django.contrib.contenttypes.models import ContentType
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import QuerySet
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
-from djangocms_alias.models import Alias, AliasContent
-from djangocms_versioning import conf as versioning
+from djangocms_text.fields import HTMLFormField
 from djangocms_versioning.constants import DRAFT, PUBLISHED, UNPUBLISHED
 from djangocms_versioning.exceptions import ConditionFailed
-from djangocms_versioning.helpers import create_version_lock
 from djangocms_versioning.models import Version
 
 from aitools import Conflict, Denied, ToolContext, ToolError
-from aitools.cms.content.rights import fresh_user
-from aitools.tools.change import reference_to, resolve_reference
+from aitools.cms.compat.permissions import fresh_user
+from aitools.cms.content import blocks
+from aitools.cms.content.blocks import Path, TextUnit, Tree
+from aitools.cms.content.registry import DEFAULT_KIND, kind_of
+from aitools.toolkit import reference_to
 
-
-def with_state(model: Any) -> QuerySet:
-    """Every version of every PageContent or AliasContent, each with its `state`."""
-    versions = Version.objects.filter(
-        content_type=ContentType.objects.get_for_model(model), object_id=OuterRef("pk")
-    )
-    return model.admin_manager.annotate(state=Subquery(versions.values("state")))
-
-
-def current(model: Any) -> QuerySet:
-    """For each language the draft, else the live version, else the last one that was live.
-
-    Versioning's `latest_content()` groups the whole table, and it returns archived versions.
-    """
-    owner = "page" if model is PageContent else "alias"
-    contents = with_state(model).filter(state__in=(DRAFT, PUBLISHED, UNPUBLISHED))
-    newer = contents.filter(
-        **{owner: OuterRef(owner)}, language=OuterRef("language"), pk__gt=OuterRef("pk")
-    )
-    return contents.filter(~Exists(newer)).select_related(owner)
+_BOOKKEEPING = ("language", "created_by", "changed_by")
+_BATCH = 100
 
 
 def language_name(code: str) -> str:
     return _(str(dict(settings.LANGUAGES).get(code, code)))
 
 
-def main_slot(slots: list[str]) -> str:
-    """Where new content goes if no slot is named."""
-    return "content" if "content" in slots else next(iter(slots), "")
-
-
-def address_of(plugin: CMSPlugin) -> str:
-    """Such as "content:3". A new draft renumbers every id, but keeps slots and positions."""
-    return f"{plugin.placeholder.slot}:{plugin.position}"
-
-
 class Document:
-    """One version of a page or chunk. It keeps what it has read: `reload()` after a write."""
+    """It keeps what it has read, so call `reload()` after a write. It checks no rights to read."""
 
-    def __init__(self, content: PageContent | AliasContent) -> None:
-        self.content = content
-        self.is_page = isinstance(content, PageContent)
-        self.owner: Page | Alias = content.page if self.is_page else content.alias
-        self.language: str = content.language
-        self.title: str = content.title if self.is_page else content.name
-        self.target = reference_to(self.owner)
+    def __init__(self, content: Any) -> None:
+        if not (kind := kind_of(content)):
+            raise ValueError(f"No kind of content is registered for {type(content).__name__}.")
+        self.kind, self.content = kind, content
+        self.owner = getattr(content, kind.owner_field)
+        self.language: str = getattr(content, "language", settings.LANGUAGE_CODE)
+        self.title: str = getattr(content, kind.title_field)
+        self.target = reference_to(self.owner) if self.owner.pk else ""
+        self._placeholders: dict[str, Placeholder] | None = None
+        self._tree: Tree | None = None
 
     @classmethod
-    def load(cls, owner: Page | Alias, language: str) -> "Document | None":
-        """The current version. It checks no rights."""
-        if isinstance(owner, Page):
-            contents = current(PageContent).filter(page=owner)
-        else:
-            contents = current(AliasContent).filter(alias=owner)
-        content = contents.filter(language=language).first()
+    def load(cls, owner: Any, language: str) -> "Document | None":
+        """The current version."""
+        kind = kind_of(owner)
+        contents = kind.current().filter(**{kind.owner_field: owner}) if kind else None
+        content = contents.filter(language=language).first() if contents is not None else None
         return cls(content) if content else None
 
     @classmethod
-    def lock(cls, target: str, language: str) -> "Document":
-        """The current version, with other calls kept waiting until the transaction ends."""
-        if owner := resolve_reference(target):
-            list(type(owner)._base_manager.select_for_update().filter(pk=owner.pk).values("pk"))
-            if document := cls.load(owner, language):
-                return document
-        raise Conflict(_("The page or chunk has been deleted or archived."))
+    def current(cls, owner: Any, language: str) -> "Document":
+        """As `load`, for one that was there before. Raises Conflict if it is gone."""
+        if document := cls.load(owner, language):
+            return document
+        raise Conflict(_("The content has been deleted or archived."))
+
+    @classmethod
+    def read_all(cls, contents: Iterable[Any]) -> "Iterator[Document]":
+        """With their trees, in a few queries for each hundred. They must be of one kind."""
+        documents = map(cls, contents)
+        while batch := list(islice(documents, _BATCH)):
+            _read_trees(batch)
+            yield from batch
 
     def reload(self) -> "Document":
-        return self.lock(self.target, self.language)
+        return self.current(self.owner, self.language)
 
     @cached_property
     def version(self) -> Version:
@@ -106,34 +86,38 @@ class Document:
     def label(self) -> str:
         return f"{self.title} ({language_name(self.language)})"
 
-    @property
+    @cached_property
     def url(self) -> str:
         """Where an editor opens this version."""
+        if self.content.pk is None:
+            return ""
         get_url = get_object_edit_url if self.state == DRAFT else get_object_preview_url
         return get_url(self.content, self.language)
 
     @property
-    def publish_call(self) -> dict[str, Any]:
-        """For `Change.publish`."""
-        tool, key = (
-            ("publish_resource", "resources") if self.is_page else ("publish_chunk", "names")
+    def reference(self) -> int | str:
+        """What a tool's `resource` takes."""
+        return (
+            self.owner.pk if self.kind.name == DEFAULT_KIND else f"{self.kind.name}:{self.owner.pk}"
         )
-        return {"tool": tool, "arguments": {key: [self.owner.pk], "language": self.language}}
 
     def summary(self) -> dict[str, Any]:
         """How a result names it."""
-        name = {"title" if self.is_page else "name": self.title}
-        return {"id": self.owner.pk, **name, "language": self.language, "state": self.state}
+        names = {"id": self.owner.pk, "kind": self.kind.name, self.kind.title_field: self.title}
+        if self.reference != self.owner.pk:
+            names["resource"] = self.reference
+        return {**names, "language": self.language, "state": self.state}
+
+    # Its other versions.
 
     def siblings(self) -> QuerySet:
         """Its contents in all versions and languages, each with its `state`."""
-        owner = {"page" if self.is_page else "alias": self.owner}
-        return with_state(type(self.content)).filter(**owner)
+        return self.kind.versions().filter(**{self.kind.owner_field: self.owner})
 
     def translations(self) -> QuerySet:
         """Its current contents in the other languages."""
-        owner = {"page" if self.is_page else "alias": self.owner}
-        return current(type(self.content)).filter(**owner).exclude(language=self.language)
+        contents = self.kind.current().filter(**{self.kind.owner_field: self.owner})
+        return contents.exclude(language=self.language)
 
     def live(self) -> "Document | None":
         """The version that visitors see."""
@@ -146,57 +130,76 @@ class Document:
 
     @cached_property
     def slots(self) -> list[str]:
-        if not self.is_page:
-            return [self.owner.static_code or AliasContent.placeholder_slotname]
-        return [declared.slot for declared in get_declared_placeholders_for_obj(self.content)]
+        return self.kind.slots(self.content)
 
     @property
-    def main_slot(self) -> str:
-        return main_slot(self.slots)
-
-    @cached_property
     def placeholders(self) -> dict[str, Placeholder]:
-        """By slot. Only a draft from `open_draft` is sure to have one for each."""
-        found = {placeholder.slot: placeholder for placeholder in self.content.placeholders.all()}
-        for placeholder in found.values():
-            placeholder.source = self.content
-        return {slot: found[slot] for slot in self.slots if slot in found}
+        """By slot. A slot that is newer than this version has none."""
+        self.tree()
+        return self._placeholders or {}
+
+    def tree(self) -> Tree:
+        """Its blocks by address, in reading order."""
+        if self._tree is None:
+            _read_trees([self])
+        return self._tree or {}
+
+    def texts(self) -> list[TextUnit]:
+        """All its words: those of its own fields, then those of each block."""
+        own = (self.field_text(name) for name in self.kind.fields)
+        in_blocks = (unit for block in self.tree().values() for unit in block.texts())
+        return [unit for unit in (*own, *in_blocks) if unit.value]
+
+    def links(self) -> list[TextUnit]:
+        """The addresses in its blocks' fields. Those inside HTML are part of the texts."""
+        return [unit for block in self.tree().values() for unit in block.links()]
+
+    def field_text(self, name: str) -> TextUnit:
+        field, value = self.kind.form_field(name), self.kind.field_value(self.content, name) or ""
+        is_html = isinstance(field, HTMLFormField)
+        return TextUnit(
+            Path(name), str(capfirst(field.label)), "html" if is_html else "text", value
+        )
+
+    def own_rows(self) -> Iterator[tuple[Any, dict[str, Any]]]:
+        """The content and its extensions, each with what is stored in it."""
+        without = (*_BOOKKEEPING, self.kind.owner_field)
+        yield self.content, blocks.stored_values(self.content, without)
+        for relation in self.content._meta.related_objects if self.content.pk else ():
+            if issubclass(relation.related_model, BaseExtension):
+                for row in relation.related_model.objects.filter(extended_object=self.content):
+                    yield row, blocks.stored_values(row)
 
     @cached_property
-    def plugins(self) -> dict[str, CMSPlugin]:
-        """By address, in reading order, children included, each as its own model."""
-        by_id = {placeholder.pk: placeholder for placeholder in self.placeholders.values()}
-        rows = CMSPlugin.objects.filter(placeholder__in=by_id, language=self.language)
-        plugins = list(get_bound_plugins(list(rows)))
-        for plugin in plugins:
-            plugin.placeholder = by_id[plugin.placeholder_id]
-        plugins.sort(key=lambda each: (self.slots.index(each.placeholder.slot), each.position))
-        return {address_of(plugin): plugin for plugin in plugins}
+    def fingerprint(self) -> str:
+        """The same for two versions with the same content, in the same order and nesting."""
+        roots = [
+            [each.slot, each.nested_state()] for each in self.tree().values() if not each.parent
+        ]
+        own = [
+            {name: value for name, value in values.items() if value not in ("", None)}
+            for __, values in self.own_rows()
+        ]
+        return blocks.digest([own, roots])
 
     def find_slot(self, name: str) -> str:
-        """The slot of that name, in any letter case."""
+        """The slot of that name, in any letter case. Without a name, the one for new content."""
         by_name = {slot.casefold(): slot for slot in self.slots}
+        if not name and self.slots:
+            is_main = (slot for key, slot in by_name.items() if "content" in key)
+            return by_name.get("content") or next(is_main, self.slots[0])
         if slot := name if name in self.slots else by_name.get(name.casefold()):
             return slot
         raise ToolError(_("There is no such slot."), slots=self.slots)
 
-    def require_room(self, slot: str, plugin_type: str) -> None:
-        """Raise ToolError if the slot has reached a limit of CMS_PLACEHOLDER_CONF."""
-        if placeholder := self.placeholders.get(slot):
-            template = self.content.get_template()
-            try:
-                has_reached_plugin_limit(placeholder, plugin_type, self.language, template)
-            except PluginLimitReached as error:
-                raise ToolError(error) from None
-
-    # Drafts.
+    # Rights.
 
     def require(self, check: Callable[[Any], None], context: ToolContext) -> None:
         """Raise Denied unless one of versioning's checks, such as `check_publish`, passes."""
         try:
             check(fresh_user(context))
         except ConditionFailed as error:
-            raise Denied(f"{self.label}: {error}.") from None
+            raise Denied(f"{self.label}: {str(error).rstrip('.')}.") from None
 
     def require_editable(self, context: ToolContext) -> None:
         """Raise Denied unless the user could open a draft by hand. It writes nothing."""
@@ -205,25 +208,21 @@ class Document:
         else:
             self.require(self.version.check_edit_redirect, context)
 
-    def open_draft(self, context: ToolContext) -> "Document":
-        """The draft, made and locked as the CMS's Edit button would."""
-        latest = self.reload()
-        latest.require_editable(context)
-        # Copying while there is a draft would archive that draft.
-        draft = latest if latest.state == DRAFT else latest.copy(context)
-        if versioning.LOCK_VERSIONS and draft.version.locked_by_id is None:
-            create_version_lock(draft.version, context.user)
-        draft.require(draft.version.check_modify, context)
-        if draft.is_page:
-            draft.content.rescan_placeholders()
-        else:
-            draft.content.get_placeholders()
-        return draft
 
-    def copy(self, context: ToolContext) -> "Document":
-        """A new draft with this version's content."""
-        with warnings.catch_warnings():
-            # Alias warns of a missing version just before versioning creates it.
-            warnings.filterwarnings("ignore", "No user has been supplied")
-            self.version.copy(context.user)
-        return self.reload()
+def _read_trees(documents: list[Document]) -> None:
+    stored = Placeholder.objects.filter(
+        content_type=ContentType.objects.get_for_model(documents[0].kind.model),
+        object_id__in=[each.content.pk for each in documents if each.content.pk],
+    )
+    by_content: dict[int, dict[str, Placeholder]] = defaultdict(dict)
+    for placeholder in stored:
+        by_content[placeholder.object_id][placeholder.slot] = placeholder
+    plugins = blocks.read_plugins(stored)
+    documents[0].kind.preload([each.content for each in documents])
+    for document in documents:
+        own = by_content[document.content.pk]
+        document._placeholders = {slot: own[slot] for slot in document.slots if slot in own}
+        for placeholder in own.values():
+            placeholder.source = document.content
+        slots = (plugins[each.pk, document.language] for each in document._placeholders.values())
+        document._tree = blocks.build_tree(slots)

@@ -1,1 +1,1 @@
-"""Tools for plugins of any type, which work through the admin form of each."""
+"""The tools for blocks of any type."""

@@ -1,1 +1,1 @@
-"""replace_text: one replacement across pages and chunks."""
+"""replace_text: one replacement across all content."""

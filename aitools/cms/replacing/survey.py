@@ -1,185 +1,137 @@
 """Finds every place that holds a text, and tells those that can be changed from the rest."""
 
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property, partial, reduce
-from operator import and_, or_
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import and_
 
-from cms.models import PageContent
-from django.contrib.contenttypes.models import ContentType
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
-from djangocms_text.models import AbstractText
 from djangocms_versioning.constants import DRAFT, PUBLISHED
 
-from aitools import ToolContext, ToolError
-from aitools.cms.content import edits, links, lookup, markup
-from aitools.cms.content.documents import Document, with_state
-from aitools.cms.content.searching import contains, has_split_word, plugin_models, text_fields_of
-from aitools.cms.content.snapshots import plugin_fields
-from aitools.cms.content.texts import is_text
+from aitools import Change, ToolContext, ToolError
+from aitools.cms.content import descriptions
+from aitools.cms.content.blocks import TextUnit
+from aitools.cms.content.documents import Document
+from aitools.cms.content.kinds import ContentKind
+from aitools.cms.content.lookup import Scopes
+from aitools.cms.content.searching import stored_where
+from aitools.cms.content.text_filters import EVERYTHING, contains, has_split_word
+from aitools.cms.editing import drafts, miss_hints, writing
+from aitools.cms.editing.occurrences import Occurrence, as_edits, find_occurrences
+from aitools.cms.replacing import embedded, phone_links
+from aitools.cms.text.markup import search_words
+from aitools.cms.text.matching import Terms
 
 MAX_PLACES = 500
+# Each change on the card holds its whole text, so a long text full of matches gets one tick box.
+_MAX_SHOWN_PER_TEXT = 50_000
 
 
 @dataclass(frozen=True)
-class Replacement:
-    find: str
-    replace: str
-    ignore_case: bool = False
+class Choice:
+    """One tick box."""
 
-    def matches(self, text: str, *, is_html: bool) -> list[markup.Match]:
-        terms, case = (text, self.find, self.replace), self.ignore_case
-        found = markup.find_text(*terms, is_html=is_html, ignore_case=case)
-        if is_html:
-            found += links.find_links(*terms, ignore_case=case)
-        return [match for match in found if not match.is_done and markup.changes(text, match)]
-
-    def other_spellings(self, text: str, *, is_html: bool) -> list[str]:
-        """Of the phone number to find. How the new one is to be spelled there, nobody has said."""
-        if not self.changes_number:
-            return []
-        found = links.spellings(markup.readable(text) if is_html else text, self.find)
-        return [each for each in found if not (_holds(each, self.find) or _holds(self.find, each))]
-
-    @cached_property
-    def changes_number(self) -> bool:
-        old = links.phone_number(self.find)
-        return bool(old) and links.phone_number(self.replace) not in (None, old)
-
-    def is_in(self, text: str, *, is_html: bool) -> bool:
-        found = self.matches(text, is_html=is_html) or self.other_spellings(text, is_html=is_html)
-        return bool(found) or links.dials(text, self.find, self.replace)
-
-    def might_be_in(self, fields: Iterable[str]) -> Q:
-        """A filter that is cheap, and lets through more than really matches."""
-        words = markup.search_words(self.find)
-        conditions = []
-        for name in fields:
-            has_words = reduce(and_, (contains(name, word) for word in words), Q(pk__isnull=False))
-            conditions += [has_words, has_split_word(name)]
-            if self.changes_number:
-                last_digits = "[^0-9]{0,7}".join(re.findall("[0-9]", self.find)[-4:])
-                conditions += [contains(name, "tel:"), Q(**{f"{name}__regex": last_digits})]
-        return reduce(or_, conditions)
-
-
-@dataclass(frozen=True)
-class Hit:
-    """The matches in one field or text block."""
-
-    place: str
-    text: str
-    matches: list[markup.Match]
-
-    def edit(self, matches: Iterable[markup.Match]) -> edits.Edit:
-        after = markup.replace_matches(self.text, matches)
-        if self.place in edits.FIELDS:
-            return edits.Edit(self.place, self.text, edits.field_value(self.place, after))
-        return edits.block_edit(self.place, self.text, after)
+    occurrences: list[Occurrence]
+    change: Change
 
 
 @dataclass
 class Survey:
-    replacement: Replacement
+    terms: Terms
     context: ToolContext
-    hits: list[tuple[Document, list[Hit]]] = field(default_factory=list)
-    skipped: list[tuple[Document, str]] = field(default_factory=list)
-    """Each with the reason."""
-    places: int = 0
+    choices: dict[Document, list[Choice]] = field(default_factory=dict)
+    skipped: dict[Document, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """Each with the reasons."""
+    left: Counter[str] = field(default_factory=Counter)
+    """How many matches there are of each doubt."""
 
-    def search(self, contents: QuerySet) -> None:
-        found = self.candidates(contents)
-        for content_id in sorted(found):
-            self._examine(Document(contents.get(pk=content_id)))
-            if self.places > MAX_PLACES:
-                message = _(
-                    "That text is in more than %d places. Split the job: give parent for one "
-                    "part of the site at a time, or a language, or a longer text to find."
-                )
-                raise ToolError(message % MAX_PLACES)
-        self._tell_of_live_versions(contents.filter(state=DRAFT).exclude(pk__in=found))
+    def search(self, scopes: Scopes) -> None:
+        found: dict[Document, list[Occurrence]] = {}
+        for kind, contents in scopes.items():
+            for document in self.candidates(kind, contents):
+                found[document] = self._replaceable(document)
+                if sum(map(len, found.values())) > MAX_PLACES:
+                    message = _(
+                        "That text is in more than %d places. Split the job: give parent for one "
+                        "part of the site at a time, or a language, or a longer text to find."
+                    )
+                    raise ToolError(message % MAX_PLACES)
+        unsure = phone_links.unsure([each for own in found.values() for each in own], self.terms)
+        for document, own in found.items():
+            self.skipped[document] += [unsure[each] for each in own if each in unsure]
+            if certain := [each for each in own if each not in unsure]:
+                self._offer(document, certain)
+        for kind, contents in scopes.items():
+            holding = [each.content.pk for each in found if each.kind is kind and found[each]]
+            self._tell_of_live_versions(kind, contents.filter(state=DRAFT).exclude(pk__in=holding))
 
-    def candidates(self, contents: QuerySet) -> set[int]:
-        """In a query for each kind of plugin, so that only pages with a match are loaded."""
-        found: set[int] = set()
-        if contents.model is PageContent:
-            found |= self._matching(contents, "pk", edits.TEXT_FIELDS, is_html=False)
-        for model in plugin_models():
-            if not (fields := text_fields_of(model)):
-                continue
-            plugins = model.objects.filter(
-                placeholder__content_type=ContentType.objects.get_for_model(contents.model),
-                placeholder__object_id__in=contents.values("pk"),
-            )
-            is_html = issubclass(model, AbstractText)
-            found |= self._matching(plugins, "placeholder__object_id", fields, is_html=is_html)
+    def candidates(self, kind: ContentKind, contents: QuerySet) -> Iterator[Document]:
+        """A cheap filter in SQL lets through more than really matches, but not the whole site."""
+        return Document.read_all(stored_where(kind, contents, self._might_be_in).order_by("pk"))
+
+    def occurrences(self, document: Document) -> list[Occurrence]:
+        return find_occurrences(document.texts(), document.links(), self.terms)
+
+    def _might_be_in(self, column: str) -> Q:
+        words = (contains(column, word) for word in search_words(self.terms.find))
+        condition = reduce(and_, words, EVERYTHING) | has_split_word(column)
+        condition |= embedded.might_be_in(column, self.terms)
+        return condition | phone_links.might_be_in(column, self.terms)
+
+    def _replaceable(self, document: Document) -> list[Occurrence]:
+        found, reasons = [], self.skipped[document]
+        for each in self.occurrences(document):
+            self.left[each.doubt] += 1
+            if each.doubt == "unclear":
+                reasons.append(f"“{each.excerpt}”: {miss_hints.unclear()}")
+            elif not each.doubt and not all(unit.is_editable for unit in each.splices):
+                reasons.append(miss_hints.not_editable(each.unit))
+            elif not each.doubt and each.changes_anything:
+                found.append(each)
+        reasons += phone_links.left_behind(document, found, self.terms)
+        reasons += embedded.left_behind(document, self.terms)
         return found
 
-    def _tell_of_live_versions(self, drafts: QuerySet) -> None:
+    def _offer(self, document: Document, found: list[Occurrence]) -> None:
+        by_unit: dict[TextUnit, list[Occurrence]] = defaultdict(list)
+        for each in found:
+            by_unit[each.unit].append(each)
+        for unit, own in by_unit.items():
+            try:
+                if document not in self.choices:
+                    drafts.require_draftable(document, self.context)
+                choices = self._choices(document, unit, own)
+            except ToolError as error:
+                self.skipped[document].append(str(error).removeprefix(f"{document.label}: "))
+            else:
+                self.choices.setdefault(document, []).extend(choices)
+
+    def _choices(self, document: Document, unit: TextUnit, own: list[Occurrence]) -> list[Choice]:
+        key = f"{document.target}/{document.language}/{unit.path}"
+        whole = self._choice(document, own, key)
+        if len(own) * len(unit.value) > _MAX_SHOWN_PER_TEXT:
+            return [whole]
+        if len(own) == 1:
+            return [Choice(own, replace(whole.change, key=f"{key}/{own[0].number}"))]
+        return [self._choice(document, [each], f"{key}/{each.number}") for each in own]
+
+    def _choice(self, document: Document, own: list[Occurrence], key: str) -> Choice:
+        if not (changes := writing.changes_of(document, as_edits(own), self.context)):
+            raise ToolError(_("Nothing would change: it already reads like that."))
+        if len(changes) == 1:
+            return Choice(own, replace(changes[0], key=key))
+        # A button's label and its link are two fields, and one choice.
+        format, before = descriptions.joined([(each.format, each.before) for each in changes])
+        after = descriptions.joined([(each.format, each.after) for each in changes])[1]
+        return Choice(own, replace(changes[0], key=key, before=before, after=after, format=format))
+
+    def _tell_of_live_versions(self, kind: ContentKind, drafts: QuerySet) -> None:
         """These drafts no longer have the text, but visitors may still see it."""
-        owner = "page" if drafts.model is PageContent else "alias"
-        draft = drafts.filter(**{owner: OuterRef(owner)}, language=OuterRef("language"))
-        live = with_state(drafts.model).filter(Exists(draft), state=PUBLISHED)
-        reason = _("Only the live version still has it. Publishing the draft removes it.")
-        for content in live.filter(pk__in=self.candidates(live)).order_by("pk"):
-            self.skipped.append((Document(content), reason))
-
-    def _breaks_link(self, match: markup.Match) -> bool:
-        """“delivery” to “shipping” is about words, and /delivery/ has to go on leading there."""
-        find, replace = self.replacement.find, self.replacement.replace
-        if "/" in find or not match.excerpt.startswith("/"):
-            return False
-        flags = re.IGNORECASE * self.replacement.ignore_case
-        changed = re.sub(re.escape(find), lambda __: replace, match.excerpt, flags=flags)
-        leads_to = partial(lookup.pages_at, lookup.visible_pages(self.context))
-        return bool(leads_to(match.excerpt, self.context)) and not leads_to(changed, self.context)
-
-    def _matching(
-        self, rows: QuerySet, key: str, fields: Iterable[str], *, is_html: bool
-    ) -> set[int]:
-        rows = rows.filter(self.replacement.might_be_in(fields)).order_by()
-        return {
-            pk
-            for pk, *values in rows.values_list(key, *fields).iterator()
-            if any(self.replacement.is_in(str(each), is_html=is_html) for each in values if each)
-        }
-
-    def _examine(self, document: Document) -> None:
-        reasons, allowed = list(self._in_other_plugins(document)), []
-        for place, text in (edits.text_fields(document) | edits.text_blocks(document)).items():
-            is_html = place not in edits.FIELDS
-            for spelling in self.replacement.other_spellings(text, is_html=is_html):
-                reasons.append(_("The number is written “%s” here. Replace that too.") % spelling)
-            matches = self.replacement.matches(text, is_html=is_html)
-            for match in list(filter(self._breaks_link, matches)):
-                matches.remove(match)
-                reasons.append(_("The link to %s stays, as it would lead nowhere.") % match.excerpt)
-            if matches:
-                hit = Hit(place, text, matches)
-                try:
-                    edits.check_edits(document, [hit.edit(matches)], self.context)
-                except ToolError as error:
-                    reasons.append(str(error).removeprefix(f"{document.label}: "))
-                else:
-                    allowed.append(hit)
-                    self.places += len(matches)
-        if allowed:
-            self.hits.append((document, allowed))
-        if reasons:
-            self.skipped.append((document, " ".join(dict.fromkeys(reasons))))
-
-    def _in_other_plugins(self, document: Document) -> Iterator[str]:
-        for address, plugin in document.plugins.items():
-            if is_text(plugin):
-                continue
-            searched = text_fields_of(type(plugin))
-            for name, text in plugin_fields(plugin).items():
-                if name in searched and self.replacement.is_in(text, is_html=False):
-                    names = {"field": name, "plugin": plugin.get_plugin_name(), "block": address}
-                    yield _("It is in “%(field)s” of a %(plugin)s plugin (%(block)s).") % names
-
-
-def _holds(text: str, part: str) -> bool:
-    return bool(markup.find_text(text, part, "", is_html=False))
+        draft = drafts.filter(**{name: OuterRef(name) for name in (kind.owner_field, "language")})
+        live = kind.versions().filter(Exists(draft), state=PUBLISHED)
+        for document in self.candidates(kind, live):
+            if any(not each.doubt and each.changes_anything for each in self.occurrences(document)):
+                reason = _("Only the live version still has it. Publishing the draft removes it.")
+                self.skipped[document].append(reason)

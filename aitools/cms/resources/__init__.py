@@ -1,1 +1,1 @@
-"""The tools for pages."""
+"""The tools for pages, posts and the other kinds that a site registers."""

@@ -4,29 +4,46 @@ from django.utils.translation import gettext_lazy as _
 
 from aitools import ToolContext
 from aitools.cms.content.documents import Document
-from aitools.cms.content.edits import FIELDS
-from aitools.cms.content.lookup import find_page
-from aitools.cms.content.tools import NAME, STRING, EditTool, schema
+from aitools.cms.content.lookup import find_document
+from aitools.cms.draft_tools import EditTool
+from aitools.cms.editing.edit_arguments import field_parameters
+from aitools.cms.editing.whereabouts import document_holding
+from aitools.cms.grounding import intent
+from aitools.cms.tool_base import BOOLEAN, NAME, STRING, allows_any, schema
 
 
 class EditResource(EditTool):
     name = "edit_resource"
-    description = _("Changes the text, titles, description or slug in the draft of a page.")
+    description = _(
+        "Changes the words, titles, description or slug in the draft of a page or post."
+    )
     prompt = (
-        "Change a page's draft. resource is its title, path or id. To change words, give find "
-        "(text that occurs once) and replace. content (HTML) overwrites one whole text block; "
-        "append (HTML) adds a block to a slot. Give only what changes."
+        "Change the draft of a page or post. resource is its title, path or id. To change words "
+        "anywhere in it, buttons and headings too, give find (text that occurs once) and replace. "
+        "content (HTML) overwrites one whole text block; append (HTML) adds a block to a slot. "
+        "Give only what changes."
     )
-    parameters = schema(
-        "resource",
-        resource=NAME,
-        **dict.fromkeys(["find", "replace", "content", "block", "append", "slot"], STRING),
-        **dict.fromkeys(FIELDS, STRING),
-        language=STRING,
-    )
-    permissions = ["cms.change_page"]
+    required_if_limited = ["resource"]
     activity_label = _("Changing the page…")
     done_label = _("Changed the page")
 
+    @property
+    def parameters(self) -> dict[str, Any]:  # type: ignore[override]
+        return schema(
+            resource=NAME,
+            **dict.fromkeys(["find", "replace", "content", "block", "append", "slot"], STRING),
+            **field_parameters(),
+            language=STRING,
+            partial=BOOLEAN,
+        )
+
+    def has_permission(self, user: Any) -> bool:
+        return allows_any(user, "change", but="chunk")
+
+    def get_choices(self, context: ToolContext) -> dict[str, list[Any]]:
+        return intent.for_editing(self.parameters["properties"], context)
+
     def find_document(self, arguments: dict[str, Any], context: ToolContext) -> Document:
-        return find_page(arguments["resource"], context, arguments.get("language"))
+        if arguments.get("resource", "") == "":
+            return document_holding(arguments.get("find", ""), arguments.get("language"), context)
+        return find_document(arguments["resource"], context, arguments.get("language"))

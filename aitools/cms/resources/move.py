@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cms import operations
@@ -10,11 +10,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from aitools import Change, Conflict, Denied, ToolContext, ToolError
-from aitools.cms.content import history, rights, slugs
-from aitools.cms.content.documents import Document, current, language_name
-from aitools.cms.content.lookup import TOP_LEVEL, find_page, visible_pages
-from aitools.cms.content.paging import filled
-from aitools.cms.content.tools import NAME, WriteTool, schema
+from aitools.cms.compat import versions
+from aitools.cms.compat.permissions import forget_grants, fresh_user
+from aitools.cms.content import descriptions, lookup
+from aitools.cms.content.documents import Document, language_name
+from aitools.cms.editing import history, redirects
+from aitools.cms.kinds import page_addresses
+from aitools.cms.limits import filled
+from aitools.cms.tool_base import NAME, DocumentTool, schema
 
 
 @dataclass(frozen=True)
@@ -33,20 +36,56 @@ class Position:
         return pages.exclude(pk=page.pk).order_by("path")
 
     def describe(self, document: Document, context: ToolContext) -> str:
-        content, ahead = document.content, self.siblings(document.owner)
+        """A line for each language, with the address and the menu that visitors really get."""
+        page, ahead = document.owner, self.siblings(document.owner)
         if self.before:
             ahead = ahead.filter(path__lt=self.before.path)
-        number = visible_pages(context).filter(page__in=ahead).values("page").distinct().count() + 1
-        if document.owner.is_home or content.overwrite_url:
-            path = slugs.planned_path(content)
-        else:
-            path = slugs.path_below(self.parent, content.slug, document.language)
-        return _("/%(path)s, number %(number)d on its level") % {"path": path, "number": number}
+        live = {each.language: each for each in PageContent.objects.filter(page=page)}
+        lines = []
+        for content in document.kind.current().filter(page=page).order_by("pk"):
+            language = content.language
+            others = document.kind.visible(context).filter(page__in=ahead, language=language)
+            if language in live and (path := self._live_path(live[language])) is not None:
+                line = page_addresses.url_of(path, language)
+                listed = PageContent.objects.filter(language=language, in_navigation=True)
+                if live[language].in_navigation:
+                    number = listed.filter(page__in=others.values("page")).count() + 1
+                    line = _("%(address)s, number %(number)d in its menu") % {
+                        "address": line,
+                        "number": number,
+                    }
+                else:
+                    line = _("%(address)s, number %(number)d on its level") % {
+                        "address": line,
+                        "number": others.count() + 1,
+                    }
+            else:
+                line = _("no address, number %d on its level") % (others.count() + 1)
+            lines.append(f"{language_name(language)}: {line}")
+        above = self.parent and descriptions.name_of(self.parent, document.language)
+        return "\n".join([_("Below %s") % above if above else _("Top level"), *sorted(lines)])
+
+    def addresses_given_up(self, document: Document) -> list[str]:
+        """Those that the page would exchange for another."""
+        live = PageContent.objects.filter(page=document.owner).order_by("language")
+        return [
+            page_addresses.url_of(old, each.language)
+            for each in live
+            if (old := versions.live_path(each.page, each.language))
+            and self._live_path(each) not in (None, old)
+        ]
+
+    def _live_path(self, live: PageContent) -> str | None:
+        if live.page.is_home or versions.overwrite_url_of(live):
+            return page_addresses.planned_path(live)
+        if self.parent is None or self.parent.is_home:
+            return versions.slug_of(live)
+        base = self.parent.get_path(live.language)
+        return None if base is None else f"{base}/{versions.slug_of(live)}"
 
 
-def undo_move(change: Change, context: ToolContext) -> None:
+def undo_move(document: Document, change: Change, context: ToolContext) -> None:
     data = change.undo_data
-    document = Document.lock(change.target, data["language"])
     if document.owner.parent_id != data["new_parent"]:
         raise Conflict(_("%s has been moved since.") % document.label)
     parent = Page.objects.filter(pk=data["parent"]).first()
@@ -56,7 +95,7 @@ def undo_move(change: Change, context: ToolContext) -> None:
     _move(document, Position(parent, before), context)
 
 
-class MoveResource(WriteTool):
+class MoveResource(DocumentTool[tuple[Document, Position]]):
     name = "move_resource"
     description = gettext_lazy("Moves a page in the tree. Visitors see that at once.")
     prompt = (
@@ -68,29 +107,40 @@ class MoveResource(WriteTool):
     )
     permissions = ["cms.change_page"]
     groups = ("Publish content",)
-    undoers = {"move": undo_move}
+    undoers = {"move": undo_move, "redirects": redirects.undo_redirects}
     activity_label = gettext_lazy("Moving the page…")
     done_label = gettext_lazy("Moved the page")
 
-    def preview(self, arguments: dict[str, Any], context: ToolContext) -> Change:
-        document, position = _plan(arguments, context)
+    def plan(self, arguments: dict[str, Any], context: ToolContext) -> tuple[Document, Position]:
+        document, position = _find(arguments, context)
         _check(document, position, context)
-        return Change(**_shown(document, position, context))
+        return document, position
 
-    def write(self, arguments: dict[str, Any], context: ToolContext) -> dict[str, Any]:
-        document, position = _plan(arguments, context)
+    def show(self, plan: tuple[Document, Position], context: ToolContext) -> list[Change]:
+        document, position = plan
+        change, old = Change(**_shown(*plan, context)), position.addresses_given_up(document)
+        notes = [change.note, *(redirects.notes(old, context) if old else ())]
+        return [replace(change, note=" ".join(filter(None, notes)))]
+
+    def carry_out(
+        self, plan: tuple[Document, Position], arguments: dict[str, Any], context: ToolContext
+    ) -> dict[str, Any]:
+        document, position = plan
         warning = _offline_warning(document.owner, position.parent)
-        moved = _move(document, position, context)
-        details = {"path": f"/{slugs.planned_path(moved.content)}", "warning": warning}
-        return moved.summary() | filled(details)
+        with redirects.following(document, context) as moves:
+            moved = _move(document, position, context)
+        details = {"path": f"/{page_addresses.planned_path(moved.content)}", "warning": warning}
+        return moved.summary() | filled(details) | redirects.corrections(moves, context)
 
 
-def _plan(arguments: dict[str, Any], context: ToolContext) -> tuple[Document, Position]:
-    document = find_page(arguments["resource"], context)
-    if arguments.get("parent") == TOP_LEVEL:
+def _find(arguments: dict[str, Any], context: ToolContext) -> tuple[Document, Position]:
+    document = lookup.find_document(arguments["resource"], context, kind="page")
+    if arguments.get("parent") == lookup.TOP_LEVEL:
         arguments = {**arguments, "parent": "", "top_level": True}
     parent, before = (
-        find_page(arguments[key], context).owner if arguments.get(key) else None
+        lookup.find_document(arguments[key], context, kind="page").owner
+        if arguments.get(key)
+        else None
         for key in ("parent", "before")
     )
     places = [parent] if parent else []
@@ -105,7 +155,7 @@ def _plan(arguments: dict[str, Any], context: ToolContext) -> tuple[Document, Po
 
 
 def _check(document: Document, position: Position, context: ToolContext) -> None:
-    page, parent, user = document.owner, position.parent, rights.fresh_user(context)
+    page, parent, user = document.owner, position.parent, fresh_user(context)
     if not (
         page_permissions.user_can_move_page(user, page, page.site)
         and (parent is None or parent.has_add_permission(user))
@@ -117,9 +167,10 @@ def _check(document: Document, position: Position, context: ToolContext) -> None
     if parent and parent.path.startswith(page.path):
         raise ToolError(_("A page cannot be moved below itself."))
     if parent != page.parent:
-        drafts = current(PageContent).filter(page=page).values_list("language", "slug")
+        contents = versions.with_slug(document.kind.current())
+        drafts = contents.filter(page=page).values_list("language", "slug")
         for language, slug in {*drafts, *page.urls.values_list("language", "slug")}:
-            slugs.Siblings(parent, language, page.site_id, page).check(slug)
+            page_addresses.Siblings(parent, language, page.site_id, page).check(slug)
 
 
 def _offline_warning(page: Page, parent: Page | None) -> str:
@@ -134,12 +185,12 @@ def _offline_warning(page: Page, parent: Page | None) -> str:
 def _shown(document: Document, position: Position, context: ToolContext) -> dict[str, Any]:
     page, note = document.owner, ""
     if position.parent != page.parent:
-        note = _("The pages below it move too. Old addresses are not redirected.")
-        note = note if page.numchild else _("The old address is not redirected.")
-        note = f"{_offline_warning(page, position.parent)} {note}".lstrip()
+        note = _("The pages below it move too.") if page.numchild else ""
+        note = f"{_offline_warning(page, position.parent)} {note}".strip()
     return {
         "label": _("%s: Place in the site") % document.title,
         "target": document.target,
+        "language": document.language,
         "before": Position.of(page).describe(document, context),
         "after": position.describe(document, context),
         "url": document.url,
@@ -167,7 +218,8 @@ def _move(document: Document, position: Position, context: ToolContext) -> Docum
             _move_with_addresses(page, target, side, context)
     except IntegrityError:
         raise ToolError(_("A page would get the address of another. Change its slug.")) from None
-    rights.forget_grants(context.user)
+    forget_grants(context.user)
+    document.kind.after_publishing(Page.objects.get(pk=page.pk))
     places = {"parent": old.parent, "before": old.before, "new_parent": position.parent}
     undo = {"version": 1, "kind": "move", "language": document.language}
     context.record(Change(**shown, undo_data=undo | {k: v and v.pk for k, v in places.items()}))
@@ -185,5 +237,4 @@ def _move_with_addresses(page: Page, target: Page, side: str, context: ToolConte
     parents_first = list(doubtful.order_by("page__path").values_list("page", "language"))
     page.move_page(target, side, user=context.user)
     for page_id, language in parents_first:
-        # Loaded each time, because a page keeps the addresses that it has read.
-        Page.objects.get(pk=page_id).update_urls_from_content(language)
+        versions.readdress(page_id, language)

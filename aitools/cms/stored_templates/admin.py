@@ -12,6 +12,7 @@ from aitools.admin.grants import GrantsMixin
 from aitools.cms.categories.admin import category_field
 from aitools.cms.models import StoredTemplate
 from aitools.cms.stored_templates import review, usage
+from aitools.cms.stored_templates.side_effects import warnings_for
 from aitools.cms.stored_templates.trial import try_sources
 
 
@@ -22,7 +23,8 @@ class StoredTemplateForm(forms.ModelForm):
         strip=False,
         widget=forms.Textarea({"rows": 30, "cols": 100, "spellcheck": "false", "wrap": "off"}),
     )
-    lost_slots: list[str] = []
+    author: Any
+    warning = ""
 
     def clean_content(self) -> str:
         return self.cleaned_data["content"].replace("\r\n", "\n")
@@ -39,10 +41,10 @@ class StoredTemplateForm(forms.ModelForm):
             raise ValidationError({"name": error}) from error
         try:
             review.check_sources({path: source})
-            try_sources({path: source})
+            try_sources({path: source}, self.author)
         except ValidationError as error:
             raise ValidationError({"content": error}) from error
-        self.lost_slots = review.vanishing_slots(path, source)
+        self.warning = warnings_for(path, {path: source})
 
 
 @admin.register(StoredTemplate)
@@ -63,6 +65,12 @@ class StoredTemplateAdmin(GrantsMixin):
         "whom you would trust as superusers."
     )
 
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        # The admin makes a new class for each request.
+        form: Any = super().get_form(request, *args, **kwargs)
+        form.author = request.user
+        return form
+
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         return category_field(db_field)
 
@@ -70,8 +78,8 @@ class StoredTemplateAdmin(GrantsMixin):
         super().save_model(request, obj, form, change)
         usage.add_missing_slots([obj.path])
         transaction.on_commit(lambda: usage.clear_template_caches([obj.path]))
-        if form.lost_slots:
-            self.message_user(request, review.vanishing_warning(form.lost_slots), messages.WARNING)
+        if form.warning:
+            self.message_user(request, form.warning, messages.WARNING)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         deleted, counts, lacking, protected = super().get_deleted_objects(objs, request)

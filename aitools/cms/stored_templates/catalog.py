@@ -7,10 +7,10 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from aitools import ToolError
+from aitools.cms.compat.templates import file_templates
 from aitools.cms.models import StoredTemplate
-from aitools.cms.stored_templates.access import may_read_files, permitted_templates
-from aitools.cms.stored_templates.integration import file_templates
 from aitools.cms.stored_templates.references import compiled
+from aitools.cms.template_rights import may_read_files, permitted_templates
 
 SUGGESTIONS = 10
 

@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from django.template import Origin, TemplateDoesNotExist
 from django.template.loaders import base
 
-from aitools.cms.models import StoredTemplate
+from aitools.cms.models import STORED_PREFIX, StoredTemplate
 
 _proposed: ContextVar[Mapping[str, str]] = ContextVar("proposed")
 
@@ -24,7 +24,8 @@ class Loader(base.Loader):
     """Keeps nothing, so that every process sees an edit on its next request."""
 
     def get_template_sources(self, template_name: str) -> Iterator[Origin]:
-        yield Origin(name=template_name, template_name=template_name, loader=self)
+        if str(template_name).startswith(STORED_PREFIX):
+            yield Origin(name=str(template_name), template_name=template_name, loader=self)
 
     def get_contents(self, origin: Origin) -> str:
         source = _proposed.get({}).get(origin.name)

@@ -5,14 +5,14 @@ from django.utils.translation import gettext_lazy
 
 from aitools import ToolContext
 from aitools.cms.categories.tree import CategoryTree
-from aitools.cms.content.paging import OFFSET, PAGE_SIZE, result_budget
-from aitools.cms.content.tools import STRING, ContentTool, ReadTool, schema
+from aitools.cms.limits import OFFSET, PAGE_SIZE, result_budget
 from aitools.cms.models import StoredTemplate
-from aitools.cms.stored_templates.access import may, may_read_files, may_some
 from aitools.cms.stored_templates.catalog import Entry, catalog, chooses_templates
 from aitools.cms.stored_templates.references import blocks_of
 from aitools.cms.stored_templates.review import readable_slots
-from aitools.tools.change import resolve_reference
+from aitools.cms.template_rights import may, may_read_files, may_some
+from aitools.cms.tool_base import STRING, ContentTool, ReadTool, schema
+from aitools.toolkit import resolve_reference
 
 FILE_TARGET = "template-file:"
 

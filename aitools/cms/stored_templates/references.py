@@ -1,9 +1,11 @@
 """Which templates a template extends or includes. A name held in a variable cannot be followed."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
-from django.template import Template, TemplateDoesNotExist, TemplateSyntaxError
+from django.template import Node, Template, TemplateDoesNotExist, TemplateSyntaxError
+from django.template.base import FilterExpression
 from django.template.loader import get_template
 from django.template.loader_tags import BlockNode, ExtendsNode, IncludeNode
 
@@ -16,22 +18,35 @@ def compiled(path: str) -> Template | None:
         return None
 
 
-def _nodes(path: str, kind: type) -> list[Any]:
+def nodes_of(path: str, kind: Any = Node) -> list[Any]:
+    """From all branches, in the order of the source."""
     template = compiled(path)
     return template.nodelist.get_nodes_by_type(kind) if template else []
 
 
-def _literals(expressions: Iterable[Any]) -> list[str]:
-    return [str(item.var) for item in expressions if isinstance(item.var, str) and not item.filters]
+def literal(expression: Any) -> Any:
+    """The text or number that a tag's argument spells out, or None if only rendering can tell."""
+    if not isinstance(expression, FilterExpression) or expression.filters:
+        return None
+    return str(expression.var) if isinstance(expression.var, str) else expression.var.literal
 
 
 def parent_of(path: str) -> str | None:
-    return next(iter(_literals(node.parent_name for node in _nodes(path, ExtendsNode))), None)
+    return next((literal(node.parent_name) for node in nodes_of(path, ExtendsNode)), None)
+
+
+def included_by(node: Node) -> list[str]:
+    """The template that an include names, or a tag of the CMS's menus."""
+    if isinstance(node, IncludeNode):
+        return [name] if isinstance(name := literal(node.template), str) else []
+    if type(node).__module__ == "menus.templatetags.menu_tags" and node.token:
+        return re.findall(r"""\s["']([^"']+\.html)["'](?!\|)""", node.token.contents)
+    return []
 
 
 def named_in(path: str) -> list[str]:
-    nodes = _nodes(path, ExtendsNode | IncludeNode)  # type: ignore[arg-type]
-    return _literals(n.parent_name if isinstance(n, ExtendsNode) else n.template for n in nodes)
+    included = (name for node in nodes_of(path) for name in included_by(node))
+    return list(dict.fromkeys(filter(None, [parent_of(path), *included])))
 
 
 def ancestry(path: str) -> list[str]:
@@ -44,16 +59,17 @@ def ancestry(path: str) -> list[str]:
 
 def blocks_of(path: str) -> list[str]:
     """The blocks that a template which extends this one can fill."""
-    names = (node.name for each in reversed(ancestry(path)) for node in _nodes(each, BlockNode))
+    names = (node.name for each in reversed(ancestry(path)) for node in nodes_of(each, BlockNode))
     return list(dict.fromkeys(names))
 
 
 def stray_blocks(path: str) -> list[str]:
     """Its outermost blocks that no parent has. Django leaves them out without a word."""
     parent = parent_of(path)
-    if not parent or _nodes(ancestry(path)[-1], ExtendsNode):
+    if not parent or nodes_of(ancestry(path)[-1], ExtendsNode):
         return []
-    outermost = (node for node in _nodes(path, ExtendsNode)[0].nodelist if type(node) is BlockNode)
+    [extends] = nodes_of(path, ExtendsNode)
+    outermost = (node for node in extends.nodelist if type(node) is BlockNode)
     known = blocks_of(parent)
     return [node.name for node in outermost if node.name not in known]
 

@@ -4,19 +4,15 @@ from collections.abc import Mapping
 
 from django.core.exceptions import ImproperlyConfigured, ValidationError
 from django.template import TemplateDoesNotExist, TemplateSyntaxError
+from django.template.base import Token
 from django.template.loader import get_template
 from django.utils.translation import gettext as _
 
+from aitools.cms.compat.templates import file_templates, slots_of
 from aitools.cms.models import STORED_PREFIX, StoredTemplate
-from aitools.cms.stored_templates.integration import file_templates, slots_of
+from aitools.cms.stored_templates.branches import dead_references
 from aitools.cms.stored_templates.loader import proposed
-from aitools.cms.stored_templates.references import (
-    ancestry,
-    blocks_of,
-    compiled,
-    parent_of,
-    stray_blocks,
-)
+from aitools.cms.stored_templates.references import ancestry, compiled, parent_of
 from aitools.cms.stored_templates.usage import affected_templates
 
 MAX_SOURCE_SIZE = 200_000
@@ -46,12 +42,14 @@ def check_sources(sources: Mapping[str, str]) -> None:
             _check_syntax(path)
         for path in sources:
             _check_parents(path)
+            for node, reason in dead_references(path):
+                raise ValidationError(f"{_place(path, node.token)}: {reason}")
         for path in sorted(affected_templates(sources)):
             try:
                 slots_of(path)
             except _SCAN_ERRORS as error:
                 looping = isinstance(error, RecursionError)
-                reason = _("It would include itself.") if looping else error
+                reason = _("It would include itself.") if looping else str(error)
                 raise ValidationError(f"{path}: {reason}") from error
 
 
@@ -63,35 +61,16 @@ def readable_slots(path: str) -> list[str]:
         return []
 
 
-def vanishing_slots(path: str, source: str) -> list[str]:
-    """Slots that this template, or one built on it, has now and would not have with the source."""
-    before = {each: readable_slots(each) for each in affected_templates([path])}
-    with proposed({path: source}):
-        lost = [set(slots) - set(readable_slots(each)) for each, slots in before.items()]
-    return sorted(set().union(*lost))
-
-
-def vanishing_warning(slots: list[str]) -> str:
-    message = _("These slots vanish, and their plugins are hidden but kept: %s.")
-    return message % ", ".join(slots) if slots else ""
-
-
-def stray_warning(path: str, sources: Mapping[str, str]) -> str:
-    with proposed(sources):
-        stray, known = stray_blocks(path), blocks_of(parent_of(path) or path)
-    message = _("These blocks never show: %(stray)s. The template that it extends has: %(known)s.")
-    return message % {"stray": ", ".join(stray), "known": ", ".join(known)} if stray else ""
-
-
 def _check_syntax(path: str) -> None:
     try:
         get_template(path)
     except Exception as error:  # Each tag library chooses what it raises.
-        token = getattr(error, "token", None)
-        where = (
-            _("%(path)s, line %(line)d") % {"path": path, "line": token.lineno} if token else path
-        )
+        where = _place(path, getattr(error, "token", None))
         raise ValidationError(f"{where}: {str(error)[:500]}") from error
+
+
+def _place(path: str, token: Token | None) -> str:
+    return _("%(path)s, line %(line)d") % {"path": path, "line": token.lineno} if token else path
 
 
 def _check_parents(path: str) -> None:

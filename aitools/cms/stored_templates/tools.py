@@ -12,16 +12,17 @@ from django.utils.translation import gettext_lazy, pgettext
 
 from aitools import Change, Conflict, Denied, ToolContext, ToolError
 from aitools.cms.categories.tree import find_category
-from aitools.cms.content import history
-from aitools.cms.content.given import unfenced
-from aitools.cms.content.paging import check_batch, filled
-from aitools.cms.content.tools import STRING, WriteTool, list_of, schema
+from aitools.cms.editing import history
+from aitools.cms.limits import check_batch, filled
 from aitools.cms.models import StoredTemplate
 from aitools.cms.stored_templates import review, usage
-from aitools.cms.stored_templates.access import may, may_some
 from aitools.cms.stored_templates.catalog import find_stored
 from aitools.cms.stored_templates.reading import TemplateTool
+from aitools.cms.stored_templates.side_effects import warnings_for
 from aitools.cms.stored_templates.trial import try_sources
+from aitools.cms.template_rights import may, may_some
+from aitools.cms.text.model_output import unfenced
+from aitools.cms.tool_base import STRING, WriteTool, list_of, schema
 
 
 class TemplateWrite(TemplateTool, WriteTool):
@@ -58,13 +59,13 @@ class CreateTemplate(TemplateWrite):
         templates = _plan(arguments["templates"], context)
         sources = _sources(templates)
         with _as_tool_error():
-            try_sources(sources)
+            try_sources(sources, context.user)
+        warning = " ".join(filter(None, (warnings_for(path, sources) for path in sources)))
         for template in templates:
             template.save()
             history.log(template, context, pgettext("history", "Created"), ADDITION)
             context.record(_creation(template, sources))
         usage.add_missing_slots(template.path for template in templates)
-        warning = " ".join(filter(None, (review.stray_warning(path, sources) for path in sources)))
         return {"created": list(map(_summary, templates)), **filled({"warning": warning})}
 
     def take_back(self, changes: list[Change], context: ToolContext) -> None:
@@ -164,7 +165,7 @@ def _new_source(source: str, arguments: dict[str, Any]) -> str:
 def _rewrite(template: StoredTemplate, source: str, context: ToolContext) -> Change:
     change = _edit(template, source)
     with _as_tool_error():
-        try_sources({template.path: source})
+        try_sources({template.path: source}, context.user)
     # Only if it is still as it was read: the trial gave a colleague time to save.
     unchanged = StoredTemplate.objects.filter(pk=template.pk, content=template.content)
     if not unchanged.select_for_update():
@@ -199,15 +200,14 @@ def _sources(templates: Iterable[StoredTemplate]) -> dict[str, str]:
 
 def _creation(template: StoredTemplate, sources: dict[str, str]) -> Change:
     note = _("In the category “%s”.") % template.category if template.category else ""
-    note = f"{note} {review.stray_warning(template.path, sources)}".strip()
+    note = f"{note} {warnings_for(template.path, sources)}".strip()
     return _change(template, after=template.content, note=note)
 
 
 def _edit(template: StoredTemplate, source: str) -> Change:
     with _as_tool_error():
         review.check_sources({template.path: source})
-    warning = review.vanishing_warning(review.vanishing_slots(template.path, source))
-    warning = f"{warning} {review.stray_warning(template.path, {template.path: source})}".strip()
+    warning = warnings_for(template.path, {template.path: source})
     return _change(template, before=template.content, after=source, note=warning)
 
 

@@ -10,13 +10,11 @@ from cms.constants import TEMPLATE_INHERITANCE_MAGIC
 from cms.models import Page, PageContent, Placeholder
 from django.contrib.contenttypes.models import ContentType
 from django.db.models import ProtectedError, Q, QuerySet
-from django.db.models.signals import pre_delete
-from django.dispatch import receiver
 from django.utils.translation import gettext as _
 from djangocms_versioning.constants import PUBLISHED
 
+from aitools.cms.compat.templates import file_templates, slots_of
 from aitools.cms.models import StoredTemplate
-from aitools.cms.stored_templates.integration import file_templates, slots_of
 from aitools.cms.stored_templates.references import built_on
 
 
@@ -29,6 +27,7 @@ class Use:
     language: str
     site_id: int
     published: bool
+    depth: int
 
 
 def affected_templates(paths: Iterable[str]) -> set[str]:
@@ -54,7 +53,8 @@ def uses_of(templates: set[str]) -> list[Use]:
         elif state == PUBLISHED:
             handed_down[language, path] = template
         if template in templates:
-            uses.append(Use(pk, template, language, site_id, state == PUBLISHED))
+            depth = len(path) // Page.steplen
+            uses.append(Use(pk, template, language, site_id, state == PUBLISHED, depth))
     return uses
 
 
@@ -92,8 +92,8 @@ def reasons_to_keep(template: StoredTemplate) -> list[str]:
     return reasons
 
 
-@receiver(pre_delete, sender=StoredTemplate)
-def _protect(instance: StoredTemplate, **kwargs: Any) -> None:
+def protect(instance: StoredTemplate, **kwargs: Any) -> None:
+    """A receiver of pre_delete."""
     if reasons := reasons_to_keep(instance):
         raise ProtectedError(" ".join(reasons), {instance})
     # Superseded versions do not hold a template back, but must still render if they return.

@@ -44,10 +44,17 @@ class Command(ApprovingCommand):
         while run.status == Run.Status.WAITING:
             waiting = run.calls.filter(status=Call.Status.WAITING).order_by("pk")
             decisions = [self.ask_about(call, yes=self.options["yes"]) for call in waiting]
-            execute_run(decide_run(run, user=self.user, decisions=decisions).pk)
+            try:
+                execute_run(decide_run(run, user=self.user, decisions=decisions).pk)
+            except Refused as refusal:
+                return str(refusal)
             run.refresh_from_db()
+        for notice in run.notices:
+            self.stderr.write(printable(notice))
         if answer := run.text:
             self.stdout.write(printable(answer))
+        for number, source in enumerate(run.sources, 1):
+            self.stdout.write(printable(f"[{number}] {source['url']}"))
         self._show_changes(run)
         return printable(run.error)
 

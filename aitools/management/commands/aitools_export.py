@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -6,12 +7,12 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from aitools.admin.authority import holds
-from aitools.admin.transfer.agents import AgentResource
-from aitools.admin.transfer.files import FORMATS, JSON, XLSX, FileError
-from aitools.admin.transfer.log import LogResource
-from aitools.admin.transfer.tools import ToolResource
-from aitools.management.transfer import acting_user, add_options, format_of
+from aitools.admin.escalation import holds
+from aitools.admin.import_export.agents import AgentResource
+from aitools.admin.import_export.formats import FORMATS, JSON, XLSX, FileError, Format
+from aitools.admin.import_export.log import LogResource
+from aitools.admin.import_export.tools import ToolResource
+from aitools.management.import_export import acting_user, add_options, format_of
 from aitools.models import Agent, Call, ToolRecord
 
 RESOURCES: dict[str, Any] = {"tools": ToolResource, "agents": AgentResource, "log": LogResource}
@@ -35,15 +36,23 @@ class Command(BaseCommand):
             raise CommandError(_("XLSX needs a file name."))
         if kind != "log" and (options["since"] or options["until"]):
             raise CommandError(_("--since and --until are for the log."))
-        rows = _calls(user, options) if kind == "log" else _records(kind, user)
         try:
-            data = file_format.export_data(RESOURCES[kind](user=user).export(rows))
+            pieces = _export(kind, user, file_format, options)
             if path:
-                Path(path).write_bytes(data)
+                with Path(path).open("wb") as file:
+                    file.writelines(pieces)
             else:
-                self.stdout.write(data.decode("utf-8-sig"))
+                for piece in pieces:
+                    self.stdout.write(piece.decode("utf-8-sig"), ending="")
         except (OSError, FileError) as error:
             raise CommandError(error) from error
+
+
+def _export(kind: str, user: Any, file_format: Format, options: dict[str, Any]) -> Iterable[bytes]:
+    resource = RESOURCES[kind](user=user)
+    if kind == "log":
+        return resource.stream(_calls(user, options), file_format)
+    return [file_format.export_data(resource.export(_records(kind, user)))]
 
 
 def _calls(user: Any, options: dict[str, Any]) -> QuerySet[Call]:

@@ -4,11 +4,11 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.utils.translation import gettext as _
 
-from aitools.admin.transfer.agents import AgentResource
-from aitools.admin.transfer.files import IMPORT_FORMATS, MAX_BYTES, FileError
-from aitools.admin.transfer.tools import ToolResource
+from aitools.admin.import_export.agents import AgentResource
+from aitools.admin.import_export.formats import IMPORT_FORMATS, MAX_BYTES, FileError
+from aitools.admin.import_export.tools import ToolResource
+from aitools.management.import_export import acting_user, add_options, format_of
 from aitools.management.terminal import printable
-from aitools.management.transfer import acting_user, add_options, format_of
 
 RESOURCES = {"tools": ToolResource, "agents": AgentResource}
 
@@ -37,7 +37,8 @@ class Command(BaseCommand):
             raise CommandError(printable("\n".join([_("Nothing was imported."), *problems])))
         for row in report.notable_rows():
             self.stdout.write(printable(f"{row.object_repr}:"))
-            for line in (*row.differences, *row.notes):
+            warnings = (f"{_('Warning')}: {text}" for text in row.warnings)
+            for line in (*row.differences, *row.notes, *warnings):
                 self.stdout.write(printable(f"  {line}"))
         outcome = _("Dry run, nothing was saved: %s") if options["dry_run"] else _("Imported: %s")
         self.stdout.write(outcome % report.summary())

@@ -7,8 +7,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from aitools.conf import get_settings
-from aitools.models import Call, Conversation, EventBatch, Run
+from aitools.models import Call, Conversation, EventBatch, Handover, Run
 from aitools.runs.ending import end_run
+from aitools.signals import pruning_log
 
 # Small deletes hold no lock for long, and little memory.
 BATCH = 500
@@ -30,7 +31,11 @@ def _expired() -> Iterator[tuple[str, QuerySet[Any]]]:
     config = get_settings()
     if (days := config.KEEP_CONVERSATIONS) is not None:
         yield "conversations", Conversation.objects.filter(updated_at__lt=_ago(days), pinned=False)
+        closed = Handover.objects.exclude(state=Handover.State.WAITING)
+        yield "hand-overs", closed.filter(updated_at__lt=_ago(days))
     if (days := config.KEEP_LOG) is not None:
+        others: list[tuple[Any, Any]] = pruning_log.send(sender=None, before=_ago(days))
+        yield from (answer for __, answer in others)
         calls = Call.objects.filter(created_at__lt=_ago(days))
         # A kept conversation shows its calls, and the model reads their results.
         yield "calls", calls.filter(run__conversation=None)

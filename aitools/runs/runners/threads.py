@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections import deque
 
 from django.db import connections
@@ -18,6 +19,12 @@ _workers = 0
 
 def is_full() -> bool:
     return _workers >= get_settings().MAX_RUNS_PER_PROCESS
+
+
+def wait_until_idle() -> None:
+    """For a command, whose end would cut off the runs that it has begun."""
+    while _workers:
+        time.sleep(0.1)
 
 
 def enqueue(run_id: int) -> None:

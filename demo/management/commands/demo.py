@@ -1,7 +1,8 @@
 import os
 import socket
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,9 @@ class Command(BaseCommand):
 
     def set_up(self) -> None:
         self.say("Preparing the database…")
-        call_command("migrate", interactive=False, verbosity=0)
+        # A migration of djangocms-stories prints its steps at any verbosity.
+        with redirect_stdout(StringIO()):
+            call_command("migrate", interactive=False, verbosity=0)
         if not User.objects.exists():
             self.say("Loading the example site…")
             load_site()
@@ -93,7 +96,7 @@ class Command(BaseCommand):
 
     def greet(self, port: int | str) -> None:
         self.say(f"\n  Site   http://{HOST}:{port}/\n  Admin  http://{HOST}:{port}/en/admin/\n\n")
-        self.say("  Login   Password")
+        self.say("  Login     Password")
         for name, role in read_fixture("roles").items():
-            self.say(f"  {name:<7} {name:<9} {role['description']}")
+            self.say(f"  {name:<9} {name:<9} {role['description']}")
         self.say("\nCtrl-C stops the site and the model.")

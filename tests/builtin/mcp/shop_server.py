@@ -5,7 +5,7 @@ import os
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 
 def make_server():
@@ -19,6 +19,16 @@ def make_server():
     @server.tool(structured_output=False)
     def variable(name: str) -> str:
         return os.environ.get(name, "not set")
+
+    @server.tool()
+    def stock() -> CallToolResult:
+        texts = ["Two are reserved.", '{"left": 3}']
+        content = [TextContent(type="text", text=text) for text in texts]
+        return CallToolResult(content=content, structured_content={"left": 3})
+
+    @server.tool()
+    def colours() -> list[str]:
+        return ["red", "7"]
 
     @server.tool()
     def refuse() -> str:

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command
 
-from aitools import Suggestion
+from aitools import Suggestion, ToolError
 from aitools.api import call_tool
 from aitools.builtin.mcp import catalogue
-from aitools.builtin.mcp.connection import RemoteTool, settings_mistakes
+from aitools.builtin.mcp.connection import RemoteTool, list_tools, settings_mistakes
 from aitools.builtin.mcp.tool import McpTool
 from aitools.calls import access, path
 from aitools.calls.caller import Caller
@@ -74,11 +74,31 @@ def connect(configure, db):
 
 
 def test_a_servers_tools_become_records_with_its_descriptions(connect, shop, superuser):
-    assert connect(shop=shop).count() == 4
+    assert connect(shop=shop).count() == 6
     offers = {offer.record.name: offer for offer in access.offers(make_context(superuser))}
     add = offers["mcp_shop_add_up"]
     assert (add.prompt, add.parameters["required"]) == ("Adds two numbers.", ["a", "b"])
     assert call_tool("mcp_shop_add_up", {"a": 1, "b": 2}, user=superuser).result == {"result": 3}
+
+
+def test_text_beside_a_structured_result_is_kept_unless_it_repeats_it(connect, shop, superuser):
+    connect(shop=shop)
+    both = {"text": "Two are reserved.", "data": {"left": 3}}
+    assert call_tool("mcp_shop_stock", {}, user=superuser).result == both
+    assert call_tool("mcp_shop_colours", {}, user=superuser).result == {"result": ["red", "7"]}
+
+
+def test_a_tool_without_parameters_takes_null(connect, shop, superuser):
+    connect(shop=shop)
+    caller = Caller(user=superuser)
+    assert path.propose(caller.new_call("mcp_shop_stock"), "null", caller).status == "waiting"
+    refused = path.propose(caller.new_call("mcp_shop_add_up"), "null", caller)
+    assert "This is required." in str(refused.result)
+
+
+def test_a_wrong_key_is_not_taken_for_an_outage(shop):
+    with pytest.raises(ToolError, match=r"refused the key.*HEADERS"):
+        list_tools({**shop, "HEADERS": {"X-Key": "wrong"}})
 
 
 def test_they_are_writes_until_staff_say_otherwise(connect, shop, make_user):
@@ -92,6 +112,7 @@ def test_they_are_writes_until_staff_say_otherwise(connect, shop, make_user):
     record.config["read_only"] = True
     record.save()
     assert status() == "succeeded"
+    assert "only reads" in McpTool(record.config).preview({}, make_context(caller.user)).note
     caller.user = make_user("viewer")
     assert status() == "denied"
 

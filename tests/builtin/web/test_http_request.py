@@ -136,3 +136,14 @@ def test_a_write_whose_answer_is_lost_may_have_happened(site, superuser, method,
     done = call(superuser, {}, method=method, url=site.serve("/orders", "x" * 2_000_001))
     assert "larger than" in done.result["error"]
     assert ("whether the service acted" in done.result["error"]) == warns
+
+
+@pytest.mark.parametrize(("method", "warns"), [("GET", False), ("POST", True)])
+def test_only_the_card_of_a_write_speaks_of_undo(method, warns):
+    tool = HttpRequest({"method": method, "url": "https://api.example/items"})
+    assert ("undone" in tool.preview({}, None).note) == warns
+
+
+def test_without_a_prompt_the_model_is_told_the_host_and_no_more():
+    tool = HttpRequest({"url": "https://api.example/hooks/private?key=private"})
+    assert tool.get_prompt(None) == "Send a GET request to api.example."

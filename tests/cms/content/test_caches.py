@@ -4,6 +4,7 @@ import pytest
 from cms.api import add_plugin
 from django.core.cache import cache
 
+from aitools.cms.compat.versions import VERSIONED_ADDRESSES
 from tests.cms.site import slot, visit
 
 WORDS = {"find": "old words", "replace": "new words"}
@@ -100,8 +101,8 @@ def test_links_are_fresh_after_a_move(clear_cache, linked, about, call, set_conf
 
 
 def test_links_are_fresh_after_a_new_slug_and_its_undo(linked, call, take_back):
-    call("edit_resource", resource="Team", slug="crew")
+    edited = call("edit_resource", resource="Team", slug="crew")
     published = call("publish_resource", resources=["Team"])
     assert 'href="/en/crew/jobs/"' in visit("/en/links/")
-    assert take_back(published) is None
+    assert take_back(published if VERSIONED_ADDRESSES else edited) is None
     assert 'href="/en/team/jobs/"' in visit("/en/links/")

@@ -91,11 +91,15 @@ def test_a_typo_gets_the_nearest_title_first(build, about, call):
     assert detail(call, "Abuot us")["similar"][0] == "About us"
 
 
-def test_a_chunk_is_found_as_a_page_names_it_and_is_no_page(build, about, call):
+def test_a_chunk_is_found_as_a_page_names_it_and_cannot_be_moved(build, about, call):
     build.place(build.chunk("Hours", "Nine"), about)
     name = detail(call, "About us")["results"][0]["blocks"][1]["fields"]["alias"]
     call("edit_chunk", name=name, find="Nine", replace="Ten")
-    assert "is a chunk" in detail(call, "hours")["error"]
+    assert detail(call, "hours")["results"][0]["kind"] == "chunk"
+    assert (
+        "is a chunk"
+        in call("move_resource", resource="hours", top_level=True, expect="failed").result["error"]
+    )
 
 
 @pytest.mark.parametrize("language", ["de", "DE", "de-AT", "German", "deutsch"])

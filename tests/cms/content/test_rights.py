@@ -13,7 +13,7 @@ from djangocms_alias.models import Alias
 from djangocms_versioning import conf as versioning
 from guardian.shortcuts import assign_perm
 
-from aitools.cms.content.lookup import visible_pages
+from aitools.cms.api import get_kinds
 from aitools.tools.context import ToolContext
 from tests.cms.site import CREATE, EDIT, PUBLISH, bodies, contents, states, texts, version
 
@@ -183,7 +183,7 @@ def test_the_filter_in_sql_agrees_with_the_cms(grant_on, public_for, settings, b
     grant(writer, pages[0], grant_on, can_change=True)
     for user in (member, writer, stranger, make_user("d", "cms.view_page")):
         expected = {page.pk for page in pages if user_can_view_page(reloaded(user), page.reload())}
-        found = visible_pages(ToolContext(user=user)).values_list("page", flat=True)
+        found = get_kinds()["page"].visible(ToolContext(user=user)).values_list("page", flat=True)
         assert set(found) == expected
 
 

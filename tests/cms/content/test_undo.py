@@ -49,7 +49,7 @@ def test_a_turn_of_edits_and_publishes_is_undone_in_reverse(about, call, take_ba
     turn = [call("edit_resource", **EDIT), call("publish_resource", resources=["About us"])]
     turn += [call("edit_resource", resource="About us", slug="us")]
     turn += [call("publish_resource", resources=["About us"])]
-    assert visit("/en/about-us/") == 404
+    assert visit("/en/about-us/") == 301
     assert [take_back(made) for made in reversed(turn)] == [None] * 4
     assert "12&nbsp;people" in visit("/en/about-us/")
     assert version(about) is None
@@ -154,6 +154,7 @@ def test_undoing_an_edit_leaves_an_unpublished_page_without_a_draft(about, call,
     assert states(about) == ["unpublished", "archived"]
 
 
+@pytest.mark.django_cms("5.1")
 def test_a_first_publish_is_not_undone_over_pages_published_below_it(build, call, take_back):
     blog = build.page("Blog", publish=False)
     build.page("Earlier", parent=blog)

@@ -20,14 +20,15 @@ ABOUT = {"resource": "About us"}
 class TestListing:
     def types(self, call, **arguments):
         result = call("get_plugin_types", **arguments).result
-        return {each["type"]: each["fields"] for each in result["results"]}
+        return {each["type"]: each.get("fields") for each in result["results"]}
 
-    def test_types_come_with_the_fields_of_their_forms(self, call, about, bike):
+    def test_names_come_first_and_the_fields_of_one_type_on_request(self, call, about, bike):
         Product.objects.create(name="Prototype", for_sale=False)
         types = self.types(call, **ABOUT)
         assert set(types) >= {"Alias", "LinkPlugin", "OfferPlugin", "RowPlugin", "TextPlugin"}
         assert "ColumnPlugin" not in types
-        offer = types["OfferPlugin"]
+        assert set(types.values()) == {None}
+        offer = self.types(call, **ABOUT, type="offer")["OfferPlugin"]
         assert offer["headline"] == {
             "label": "Headline",
             "type": "text",
@@ -39,15 +40,22 @@ class TestListing:
         assert offer["product"]["choices"] == {str(bike.pk): "Bike"}
         assert offer["options"]["type"] == "any JSON"
         assert "internal_note" not in offer
-        assert "external_link" in types["LinkPlugin"]["link"]["type"]
+        assert (
+            "external_link" in self.types(call, **ABOUT, type="Link")["LinkPlugin"]["link"]["type"]
+        )
         assert states(about) == ["published"]
 
     def test_an_autocomplete_does_not_give_its_choices_away(self, call, about, build):
         build.chunk("Secret banner")
         assert "Secret" not in json.dumps(self.types(call, **ABOUT, type="alias"))
 
-    def test_slots_parents_and_rights_narrow_the_list(self, call, shop, make_user):
+    @pytest.mark.django_cms("5.1")
+    def test_a_plugins_allowed_slots_hold(self, call, shop):
         assert "RowPlugin" not in self.types(call, resource="Shop", slot="sidebar")
+        move = {"resource": "Shop", "block": "content:2", "slot": "sidebar"}
+        assert "not allowed there" in call("move_plugin", **move, expect="failed").result["error"]
+
+    def test_slots_parents_and_rights_narrow_the_list(self, call, shop, make_user):
         assert set(self.types(call, resource="Shop", inside="content:2")) == {"ColumnPlugin"}
         with override_placeholder_conf({"content": {"plugins": ["LinkPlugin"]}}):
             assert set(self.types(call, resource="Shop")) == {"LinkPlugin"}
@@ -62,7 +70,7 @@ class TestAdding:
         fields = {"name": "Jobs", "link": link, "attributes": {"rel": "help"}}
         made = call("add_plugin", **ABOUT, type="Link", fields=fields, before="content:1")
         assert made.result["block"] == "content:1"
-        assert made.get_changes()[0].note == f"cms.page:{team.pk} is /en/team/."
+        assert "Link: Team (/en/team/#jobs)" in made.get_changes()[0].after
         assert "Jobs" not in visit("/en/about-us/")
         build.publish(about)
         assert '<a href="/en/team/#jobs" rel="help">Jobs</a><h1>' in " ".join(
@@ -115,7 +123,7 @@ class TestAdding:
         fields = {"body": "<p>Hi</p><script>alert(1)</script>"}
         run = propose(("add_plugin", {**ABOUT, "type": "Text", "fields": fields}))
         [change] = run.calls.get().preview
-        assert change["after"] == "Text\nBody: <p>Hi</p>\nPlace: content, at the end"
+        assert change["after"] == "<p>Hi</p>"
         assert "<script>" in change["note"]
         assert states(about) == ["published"]
         [done] = approve(run)
@@ -142,7 +150,7 @@ class TestAdding:
     @pytest.mark.parametrize(
         ("arguments", "reason"),
         [
-            ({"type": "Carousel"}, "not allowed there"),
+            ({"type": "Marquee"}, "not allowed there"),
             ({"type": "Column"}, "not allowed there"),
             ({"inside": "content:1"}, "not allowed there"),
             ({"slot": "nowhere"}, "no such slot"),
@@ -275,7 +283,6 @@ class TestMovingAndRemoving:
         ("arguments", "reason"),
         [
             ({"block": "content:2", "inside": "content:3"}, "inside itself"),
-            ({"block": "content:2", "slot": "sidebar"}, "not allowed there"),
             ({"block": "content:3", "before": "content:1"}, "not allowed there"),
             ({"block": "content:1", "before": "content:2"}, "there already"),
             ({"block": "content:5"}, "there already"),
@@ -353,7 +360,7 @@ class TestUndo:
 
     def test_refuses_if_the_plugin_was_changed_or_filled(self, call, take_back, about):
         link = call("add_plugin", **ABOUT, type="Link", fields=LINK)
-        row = call("add_plugin", **ABOUT, type="Row")
+        row = call("add_plugin", **ABOUT, type="RowPlugin")
         call("change_plugin", **ABOUT, block="content:2", fields={"name": "Other"})
         call("add_plugin", **ABOUT, type="Column", inside="content:3")
         assert "changed since" in take_back(link)

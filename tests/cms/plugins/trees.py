@@ -1,5 +1,5 @@
 from aitools.cms.content.documents import Document
-from aitools.cms.content.markup import readable
+from aitools.cms.text.markup import readable
 from tests.cms.site import version
 
 LINK = {"name": "Partner", "link": "https://example.com/"}
@@ -17,7 +17,8 @@ PLUGIN_RIGHTS = [
 
 
 def plugins(owner, state="draft", language="en"):
-    return Document(version(owner, state, language).content).plugins
+    tree = Document(version(owner, state, language).content).tree()
+    return {address: block.plugin for address, block in tree.items()}
 
 
 def layout(owner, state="draft", language="en"):

@@ -1,6 +1,7 @@
 import pytest
 from cms.models import Page
 
+from aitools.cms.compat.versions import slug_of
 from tests.cms.site import bodies, states, version, visit
 
 
@@ -27,8 +28,8 @@ def test_slugs_are_valid_and_free_among_drafts_too(build, about, call):
     build.page("News", publish=False)
     titles = ["About us", "News", "News", "日本", "Größe / Maß?"]
     pages = created(call("create_resource", resources=[{"title": each} for each in titles]))
-    slugs = [version(page).content.slug for page in pages]
-    assert slugs == ["about-us-2", "news-2", "news-3", "page", "grosse-mass"]
+    slugs = [slug_of(version(page).content) for page in pages]
+    assert slugs == ["about-us-2", "news-2", "news-3", "riben", "grosse-mass"]
     call("publish_resource", resources=[page.pk for page in pages])
 
 

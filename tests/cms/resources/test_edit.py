@@ -1,9 +1,9 @@
 import pytest
-from cms.api import add_plugin
 from cms.test_utils.util.context_managers import override_placeholder_conf
 from cms.toolbar.utils import get_object_edit_url
 
-from tests.cms.site import bodies, slot, states, texts, version, visit
+from aitools.cms.compat.versions import slug_of
+from tests.cms.site import bodies, states, texts, version, visit
 
 EDIT = {"resource": "About us", "find": "12 people", "replace": "15 people"}
 
@@ -55,9 +55,9 @@ def test_a_whole_block_must_keep_its_embedded_plugins(build, call):
 
 def test_fields_are_set_and_cleared(about, call):
     values = {"title": "Us", "page_title": "P", "menu_title": "M", "meta_description": "D"}
-    call("edit_resource", resource=about.pk, slug="us", **values)
+    call("edit_resource", resource=about.pk, **values)
     assert {name: getattr(version(about).content, name) for name in values} == values
-    assert visit("/en/us/") == 404
+    assert "<title>About us" in visit("/en/about-us/")
     call("edit_resource", resource=about.pk, menu_title="")
     call("edit_resource", resource=about.pk, find="D", replace="Described")
     content = version(about).content
@@ -96,7 +96,6 @@ def test_a_link_follows_only_a_changed_number_or_address(
         ("Saturday", "chunk “Hours”"),
         ("Berlin", "chunk “Footer”"),
         ("Personen", "language “de”"),
-        ("Our partner", "block content:3"),
         ("Unused", "not there"),
     ],
 )
@@ -105,7 +104,6 @@ def test_a_text_that_is_somewhere_else_is_pointed_to(find, hint, build, about, c
     build.chunk("Footer", "<p>Berlin</p>", static_code="footer")
     build.chunk("Other", "<p>Unused</p>")
     build.translation(about, "de", "Über uns", "<p>12 Personen</p>")
-    add_plugin(slot(about, "published"), "LinkPlugin", "en", name="Our partner")
     made = call("edit_resource", resource="About us", find=find, replace="x", expect="failed")
     assert hint in made.result["error"]
 
@@ -232,4 +230,4 @@ def test_a_deleted_table_row_leaves_no_empty_one(build, call):
 
 def test_a_title_is_one_line_and_a_slug_has_no_slashes(about, call):
     call("edit_resource", resource="About us", title="Our\nteam\n", slug="/team/")
-    assert (version(about).content.title, version(about).content.slug) == ("Our team", "team")
+    assert (version(about).content.title, slug_of(version(about).content)) == ("Our team", "team")

@@ -1,6 +1,7 @@
 import pytest
 from cms.models import Page
 
+from aitools.cms.compat.versions import VERSIONED_ADDRESSES
 from tests.cms.site import visit
 
 
@@ -30,7 +31,7 @@ def pages(build):
 def test_a_page_moves_and_moves_back(arguments, expected, path, pages, call, take_back):
     before = tree()
     made = call("move_resource", **arguments)
-    [change] = made.get_changes()
+    change = made.get_changes()[0]
     assert (tree(), change.live) == (expected, True)
     assert change.before != change.after
     assert visit(path) != 404
@@ -74,6 +75,7 @@ def test_the_pages_below_follow_in_every_language(build, pages, call, take_back)
     assert addresses(lowest) == {"en": "a/a1/low", "de": "ah/eins/tief"}
 
 
+@pytest.mark.django_cms("5.1")
 @pytest.mark.parametrize("offline", ["A", "A1", "Low"])
 def test_a_move_does_not_bring_back_what_is_offline(offline, build, pages, call):
     low = build.page("Low", parent=pages[0].reload().get_children().first())
@@ -83,12 +85,12 @@ def test_a_move_does_not_bring_back_what_is_offline(offline, build, pages, call)
     assert addresses(low) == addresses(lowest) == {"en": None}
 
 
-def test_a_move_below_a_draft_says_that_visitors_lose_the_page(build, pages, call, take_back):
+def test_a_move_below_a_draft_says_if_visitors_lose_the_page(build, pages, call, take_back):
     build.page("Archive", publish=False)
     made = call("move_resource", resource="A", parent="Archive")
-    assert visit("/en/archive/a/") == 404
-    assert "cannot reach" in made.result["warning"]
-    assert made.result["warning"] in made.get_changes()[0].note
+    warning = made.result.get("warning", "")
+    assert (visit("/en/archive/a/") == 404) is ("cannot reach" in warning) is VERSIONED_ADDRESSES
+    assert warning in made.get_changes()[0].note
     assert take_back(made) is None
     assert visit("/en/a/a1/") != 404
     assert "warning" not in call("move_resource", resource="A", parent="B").result

@@ -212,9 +212,7 @@ class TestEditing:
         assert change["note"].endswith("kept: content.")
         assert not rendered
         assert "kept: content" in approve(run)[0].result["warning"]
-        [(_path, content, request)] = rendered
-        assert content.page == offer
-        assert request.user.is_anonymous
+        assert {content.page for _path, content, _request in rendered} == {offer}
 
     def test_a_failure_on_one_page_rolls_back_and_tells_no_rendered_value(self, offer, build, edit):
         build.page("Merger with Contoso", template="db/landing.html", publish=False)

@@ -7,7 +7,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ('cms', '0045_pageurl_site_unique_path'),
+        ('cms', '0034_remove_pagecontent_placeholders'),
     ]
 
     operations = [

@@ -43,15 +43,28 @@ function rescueFocus() {
   find(find("#drawer").hidden ? (onTouchScreen ? "#scroller" : "#text") : "#back").focus();
 }
 
-async function loadDetails(details) {
+export async function loadDetails(details) {
   const { html } = await get(details.dataset.load);
   draw(details.lastElementChild, html);
+}
+
+/** A form opens at the card's foot, and grows once more when it has been fetched. */
+function reveal(details) {
+  const observer = new ResizeObserver(() => {
+    details.scrollIntoView({ block: "nearest" });
+    if (details.querySelector("form > *")) observer.disconnect();
+  });
+  observer.observe(details);
 }
 
 export function startActions() {
   root.addEventListener("click", ({ target }) => {
     const button = target.closest("button[data-action]");
     if (button) act(button);
+  });
+  root.addEventListener("click", ({ target }) => {
+    const details = target.closest(":is(.options, .hand-over) summary")?.parentElement;
+    if (details) reveal(details);
   });
   root.addEventListener("submit", (event) => {
     event.preventDefault();

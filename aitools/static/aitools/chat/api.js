@@ -1,7 +1,7 @@
 // Requests to the chat's views.
 import { config } from "./dom.js";
 
-/** `kind` is offline, expired, large or broken; or, with the server's message, gone or refused. */
+/** `kind` names one of the panel's notices; or, with the server's message, is gone or refused. */
 export class Failure extends Error {
   constructor(kind, message) {
     super(message);
@@ -12,12 +12,15 @@ export class Failure extends Error {
 /** Fires "answer" for each request that reached a view. */
 export const connection = new EventTarget();
 
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
 let csrfToken = "";
 
 async function request(path, options) {
   let response, data;
   try {
-    response = await fetch(config.aitoolsChat + path, { redirect: "manual", ...options });
+    const headers = { "X-CSRFToken": csrfToken, "Aitools-User": encodeURIComponent(config.user) };
+    response = await fetch(config.aitoolsChat + path, { redirect: "manual", headers, ...options });
     // A proxy may add a charset.
     const isJson = response.headers.get("Content-Type")?.startsWith("application/json");
     if (isJson) data = await response.json();
@@ -28,6 +31,7 @@ async function request(path, options) {
   if (response.type === "opaqueredirect") throw new Failure("expired");
   if (!data) throw new Failure(kindOf(response.status));
   connection.dispatchEvent(new Event("answer"));
+  if (data.notice) throw new Failure(data.notice);
   if (!response.ok) throw new Failure(response.status === 404 ? "gone" : "refused", data.error);
   csrfToken = data.csrfToken ?? csrfToken;
   return data;
@@ -44,7 +48,7 @@ export function get(path, query) {
 }
 
 export async function post(path, body) {
-  const send = () => request(path, { method: "POST", body, headers: { "X-CSRFToken": csrfToken } });
+  const send = () => request(path, { method: "POST", body });
   try {
     return await send();
   } catch (failure) {

@@ -1,17 +1,20 @@
-// Builds the panel when it is first opened. The launcher calls `toggle` and `restore`.
+// Builds the panel when it is first needed. The launcher calls `toggle`, `restore` and `attend`.
 import { handle, startActions } from "./actions.js";
 import { get } from "./api.js";
 import { startAttachments } from "./attachments.js";
 import { startComposer } from "./composer.js";
+import { startCorrections } from "./corrections.js";
 import { closePanel, isOpen, openPanel, startDock } from "./dock.js";
 import { config, find, host, parse, root } from "./dom.js";
 import { closeDrawer, startDrawer } from "./drawer.js";
 import { report, startNotices } from "./notices.js";
 import { pulse, startPulse } from "./pulse.js";
-import { startReview } from "./review.js";
+import { closeForm, startReview } from "./review.js";
+import { recall } from "./store.js";
 import { refresh, startThread } from "./thread.js";
 import { startTicks } from "./ticks.js";
 import { noteLocation, noteSelection, startWhereabouts } from "./whereabouts.js";
+import { startWrites } from "./writes.js";
 
 let built;
 
@@ -30,26 +33,33 @@ async function build() {
   startDock();
   startThread();
   startComposer();
-  startAttachments();
   startWhereabouts();
   startTicks();
   startReview();
   startDrawer();
   startPulse();
+  startCorrections();
+  await startAttachments();
+  startWrites();
+  find("dialog").addEventListener("wanted", () => open({ focus: false }));
   handle({ close: closePanel });
   root.addEventListener("keydown", (event) => {
     if (event.key !== "Escape" || event.isComposing) return;
     event.preventDefault();
-    if (!closeDrawer()) closePanel();
+    if (!closeDrawer() && !closeForm(event.target)) closePanel();
   });
 }
 
-async function open({ focus }) {
+function buildOnce() {
   built ??= build().catch((failure) => {
     built = undefined;
     throw failure;
   });
-  await built;
+  return built;
+}
+
+async function open({ focus }) {
+  await buildOnce();
   openPanel();
   noteSelection();
   if (focus) find("#text").focus();
@@ -67,4 +77,10 @@ export async function restore() {
   const focus = Boolean(sessionStorage.getItem("aitools:focus"));
   sessionStorage.removeItem("aitools:focus");
   await open({ focus });
+}
+
+/** Stay closed, but see to it that the page does not miss a write. */
+export async function attend() {
+  await buildOnce();
+  if (recall("following")) await refresh().catch(report);
 }

@@ -1,20 +1,26 @@
 // Files that go with the next message: picked, pasted or dropped.
 import { handle } from "./actions.js";
 import { find } from "./dom.js";
+import { recallFiles, rememberFiles } from "./files.js";
 import { notice } from "./notices.js";
+import { remember, watch } from "./store.js";
 
 const files = new Map();
 
-function attach(file) {
+export function attach(file) {
   const picker = find("#picker").dataset;
   const isImage = file.type.startsWith("image/");
   if (isImage && !("images" in find("#agent").selectedOptions[0].dataset)) {
     return notice("refused", picker.noImages);
   }
-  const largest = Number(isImage ? picker.imageSize : picker.textSize);
-  if (files.size >= Number(picker.count) || file.size > largest) {
+  if (files.size >= Number(picker.count) || file.size > Number(picker.size)) {
     return notice("refused", picker.limits);
   }
+  show(file);
+  save();
+}
+
+function show(file) {
   const chip = find("#file-chip").content.firstElementChild.cloneNode(true);
   chip.querySelector("span").textContent = file.name;
   chip.querySelector("button").ariaLabel += ` ${file.name}`;
@@ -27,15 +33,29 @@ function detach(chip) {
   chip.remove();
 }
 
+// A browser that stores no files still sends them.
+function save() {
+  rememberFiles([...files.values()]).then(() => remember("files", Date.now()), console.warn);
+}
+
+async function restore() {
+  const stored = await recallFiles().catch(() => []);
+  [...files.keys()].forEach(detach);
+  stored.forEach(show);
+}
+
 export function addFiles(data) {
   for (const file of files.values()) data.append("files", file);
 }
 
-export const hasFiles = () => files.size > 0;
+export const fileNames = () => [...files.values()].map(({ name }) => name);
 
-export const forgetFiles = () => [...files.keys()].forEach(detach);
+export function forgetFiles(sent) {
+  for (const [chip, { name }] of files) if (sent.includes(name)) detach(chip);
+  save();
+}
 
-export function startAttachments() {
+export async function startAttachments() {
   const picker = find("#picker");
   const panel = find("dialog");
   picker.onchange = () => {
@@ -56,5 +76,13 @@ export function startAttachments() {
     if (event.dataTransfer.files.length) event.preventDefault();
     [...event.dataTransfer.files].forEach(attach);
   };
-  handle({ pick: () => picker.click(), detach: (button) => detach(button.parentElement) });
+  handle({
+    pick: () => picker.click(),
+    detach(button) {
+      detach(button.parentElement);
+      save();
+    },
+  });
+  watch("files", restore);
+  await restore();
 }

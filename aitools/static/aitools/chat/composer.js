@@ -1,10 +1,11 @@
 // The message box.
 import { handle } from "./actions.js";
-import { addFiles, forgetFiles, hasFiles } from "./attachments.js";
+import { Failure } from "./api.js";
+import { addFiles, attach, fileNames, forgetFiles } from "./attachments.js";
 import { find } from "./dom.js";
-import { recall, remember, watch } from "./store.js";
+import { forget, recall, remember, watch } from "./store.js";
 import { change, current } from "./thread.js";
-import { addWhereabouts, forgetSelection } from "./whereabouts.js";
+import { addWhereabouts, resetWhereabouts, setSelection } from "./whereabouts.js";
 
 function show(text) {
   const box = find("#text");
@@ -25,20 +26,48 @@ export function insert(text) {
   box.focus();
 }
 
-async function send(form) {
+/** The same message keeps its key until the server has answered, so it is stored only once. */
+function addKey(data, content) {
+  const last = recall("unanswered");
+  const key = last?.content === content ? last.key : crypto.getRandomValues(new Uint32Array(4));
+  data.set("key", key);
+  data.set("unanswered", last?.key ?? "");
+  remember("unanswered", { key: String(key), content });
+}
+
+async function send(button) {
   const box = find("#text");
   const text = box.value;
-  if (!(text.trim() || hasFiles()) || form.classList.contains("working")) return;
-  const data = new FormData(form);
+  const names = fileNames();
+  if (!(text.trim() || names.length) || box.form.classList.contains("working")) return;
+  const data = new FormData(box.form);
   data.set("conversation", current.id);
+  if (button.value) data.set(button.value, "1");
+  addKey(data, JSON.stringify([text, names]));
   addWhereabouts(data);
   addFiles(data);
-  // The text stays in the box until the server has it.
-  await change("send/", data, () => {
+  // The text stays in the box until the server has it. Whoever changes it there takes it back.
+  await change("send/", data, () => box.value.startsWith(text), () => {
     write(box.value.startsWith(text) ? box.value.slice(text.length) : box.value);
-    forgetFiles();
-    forgetSelection();
+    forget("unanswered");
+    forgetFiles(names);
+    resetWhereabouts();
   });
+}
+
+/** Put a sent message back, with its selection and its files. */
+async function editAgain(button) {
+  const asked = button.closest(".turn").querySelector(".asked");
+  insert(button.dataset.text);
+  const selection = asked.querySelector("blockquote");
+  if (selection) setSelection(selection.textContent);
+  for (const { href, dataset } of asked.querySelectorAll("a")) {
+    if (fileNames().includes(dataset.name)) continue;
+    const response = await fetch(href, { redirect: "manual" }).catch(() => undefined);
+    if (!response?.ok) throw new Failure("broken");
+    const content = await response.blob();
+    attach(new File([content], dataset.name, { type: content.type }));
+  }
 }
 
 export function startComposer() {
@@ -54,5 +83,6 @@ export function startComposer() {
     event.preventDefault();
     box.form.requestSubmit();
   };
-  handle({ send, insert: (button) => insert(button.dataset.text) });
+  find("dialog").addEventListener("conversation", () => forget("unanswered"));
+  handle({ send, editAgain, insert: (button) => insert(button.dataset.text) });
 }

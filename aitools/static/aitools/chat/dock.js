@@ -2,7 +2,7 @@
 import { find, host, root } from "./dom.js";
 import { recall, remember } from "./store.js";
 
-const phone = matchMedia("(max-width: 767px)");
+const phone = matchMedia("(max-width: 767px), (max-height: 479px)");
 const page = document.documentElement;
 const NARROWEST = 340;
 let width = recall("width") ?? 420;

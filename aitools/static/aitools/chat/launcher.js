@@ -36,7 +36,10 @@ function mount() {
   // After an edit django CMS replaces all that is in the head and the body.
   host.append(sheet);
   page.append(host);
-  if (localStorage.getItem(`aitools:${config.user}:open`) === "true") run("restore");
+  const prefix = `aitools:${config.user}:`;
+  if (localStorage.getItem(`${prefix}open`) === "true") run("restore");
+  else if (localStorage.getItem(`${prefix}following`)) run("attend");
+  addEventListener("storage", ({ key }) => key === `${prefix}written` && run("attend"));
 
   async function run(command) {
     await styled;

@@ -17,7 +17,7 @@ export function report(failure) {
 }
 
 export function clearFailures() {
-  for (const name of ["refused", "large", "broken"]) notice(name, false);
+  for (const name of ["refused", "large", "broken", "approved"]) notice(name, false);
 }
 
 export function announce(text) {
@@ -26,7 +26,6 @@ export function announce(text) {
 
 export function startNotices() {
   connection.addEventListener("answer", () => {
-    notice("offline", false);
-    notice("expired", false);
+    for (const name of ["offline", "expired", "other-user"]) notice(name, false);
   });
 }

@@ -1,8 +1,10 @@
 // The page behind the panel: which one it is, and bringing it up to date after a write.
 import { handle } from "./actions.js";
 import { get } from "./api.js";
+import { isOpen } from "./dock.js";
 import { config, find } from "./dom.js";
 import { notice } from "./notices.js";
+import { guardAgainstSaving } from "./stale.js";
 
 const isVisible = (element) => element?.getClientRects().length > 0;
 
@@ -57,20 +59,39 @@ function wouldLose(view) {
 
 let showFresh;
 
-/** Show the page as the turn left it, or offer that if something unsaved would be lost. */
-export async function refreshPage(turn) {
-  for (const view of new Set([frontWindow(), window])) {
-    const path = pathOf(view);
-    const { freshUrl } = await get("location/", { path, turn, shown: targets.get(path) ?? "" });
-    if (!freshUrl) continue;
-    showFresh = () => {
-      if (view === window) sessionStorage.setItem("aitools:focus", "1");
-      // Not reload(), which would send a form again.
-      view.location.replace(freshUrl);
-    };
-    if (wouldLose(view)) notice("stale");
-    else showFresh();
+/** Show the page as the turn has left it, or offer that if something unsaved would be lost. */
+export async function refreshPage(turn, { onlyIfChanged } = {}) {
+  // A click on the card could be lost along with the page.
+  const { classList } = find("#thread");
+  classList.add("leaving");
+  let delay = 0;
+  try {
+    for (const view of new Set([frontWindow(), window])) {
+      if (await refreshView(view, turn, onlyIfChanged) && view === window) delay = 10_000;
+    }
+  } finally {
+    setTimeout(() => classList.remove("leaving"), delay);
   }
+}
+
+async function refreshView(view, turn, onlyIfChanged) {
+  const path = pathOf(view);
+  const query = { path, turn, shown: targets.get(path) ?? "" };
+  const { freshUrl, isChanged: isOutdated } = await get("location/", query);
+  if (!freshUrl || (onlyIfChanged && !isOutdated)) return false;
+  showFresh = () => {
+    if (view === window && isOpen()) sessionStorage.setItem("aitools:focus", "1");
+    // Not reload(), which would send a form again.
+    view.location.replace(freshUrl);
+  };
+  if (!wouldLose(view)) {
+    showFresh();
+    return true;
+  }
+  if (isOutdated) guardAgainstSaving(view);
+  notice("stale");
+  if (isOutdated && !isOpen()) find("dialog").dispatchEvent(new Event("wanted"));
+  return false;
 }
 
 handle({

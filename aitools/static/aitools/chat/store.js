@@ -15,3 +15,5 @@ export function watch(name, listener) {
     if (key === keyOf(name)) listener(recall(name));
   });
 }
+
+export const forget = (name) => localStorage.removeItem(keyOf(name));

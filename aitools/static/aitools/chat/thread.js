@@ -1,25 +1,24 @@
 // The open conversation.
 import { handle } from "./actions.js";
-import { get, post } from "./api.js";
+import { get, pause, post } from "./api.js";
+import { restoreCorrections } from "./corrections.js";
 import { draw, find, root } from "./dom.js";
-import { follow, isWorking } from "./follow.js";
+import { follow, isBusy, isWorking } from "./follow.js";
 import { announce, report } from "./notices.js";
-import { refreshPage } from "./page.js";
 import { recall, remember, watch } from "./store.js";
 import { restoreTicks } from "./ticks.js";
+import { expectWrites, noteWrites } from "./writes.js";
 
 /** `stamp` changes with every turn, decision and undo. `first` is the oldest turn on screen. */
 export const current = { id: recall("conversation") ?? "", stamp: "", first: "" };
 
 const lastTurn = () => find(".turn:last-of-type");
-// Writes by turn, as the page behind the panel knows them.
-const knownWrites = new Map();
+const busyTurns = () => [...root.querySelectorAll(".turn")].filter(isBusy);
 let latestRequest = 0;
 let atEnd = true;
 
 function select(id) {
   Object.assign(current, { id, first: "" });
-  knownWrites.clear();
   atEnd = true;
   if (!id) pickAgent(recall("agent") ?? find("#agent").options[0].value);
 }
@@ -47,27 +46,23 @@ export async function refresh() {
   find("#title").textContent = title;
   draw(find("#thread"), html);
   settle();
-  const turn = lastTurn();
-  if (isWorking(turn)) follow(turn).then((ended) => ended && finish(turn)).catch(report);
-}
-
-function settle() {
-  const working = isWorking(lastTurn());
-  find("#composer").classList.toggle("working", working);
-  restoreTicks();
-  for (const { dataset } of root.querySelectorAll(".turn")) {
-    const known = knownWrites.get(dataset.turn) ?? dataset.writes;
-    // A page that is replaced in the middle of a turn would only have to be replaced again.
-    const later = working || dataset.status === "waiting";
-    knownWrites.set(dataset.turn, later ? known : dataset.writes);
-    if (!later && known !== dataset.writes) refreshPage(dataset.turn).catch(report);
+  for (const turn of busyTurns()) {
+    const tell = isWorking(turn) ? readOut : readOutUndo;
+    follow(turn, settle).then((ended) => ended && finish(turn, tell)).catch(report);
   }
 }
 
-async function finish(turn) {
-  if (isWorking(turn)) return refresh();
-  settle();
-  readOut(turn);
+function settle() {
+  find("#composer").classList.toggle("working", isWorking(lastTurn()));
+  restoreTicks();
+  restoreCorrections();
+  noteWrites(busyTurns().length > 0);
+}
+
+function finish(turn, tell) {
+  if (!isBusy(turn)) tell(turn);
+  // It may have published the drafts of an earlier turn.
+  return refresh();
 }
 
 function readOut(turn) {
@@ -76,27 +71,52 @@ function readOut(turn) {
   announce(said.slice(Math.max(answer, 0)).map(({ textContent }) => textContent).join(" "));
 }
 
+function readOutUndo(turn) {
+  const receipt = turn.querySelector(".receipt");
+  announce(receipt.querySelector(".error")?.textContent ?? receipt.dataset.undone);
+}
+
+/** Without a connection, post again once there is one, if the redrawn panel still `needs` it. */
+async function deliver(path, data, needs) {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      // The request may have arrived, and only its answer been lost.
+      if (attempt) await refresh();
+      return attempt && !needs() ? undefined : await post(path, data);
+    } catch (failure) {
+      if (failure.kind !== "offline") throw failure;
+      report(failure);
+      await pause(Math.min(1000 + attempt * 500, 5000));
+    }
+  }
+}
+
 /** Post to a view that changes the conversation, and show the outcome here and in other tabs. */
-export async function change(path, data, onAccepted) {
-  let turn, conversation;
+export async function change(path, data, needs, onAccepted) {
+  let answer;
+  expectWrites();
   try {
-    ({ conversation, turn } = await post(path, data));
+    answer = await deliver(path, data, needs);
+    if (!answer) return;
     onAccepted?.();
-    if (conversation && conversation !== current.id) {
-      select(conversation);
-      remember("conversation", conversation);
+    if (answer.conversation && answer.conversation !== current.id) {
+      select(answer.conversation);
+      remember("conversation", answer.conversation);
     }
-    if (turn) {
-      atEnd = true;
-      if (!knownWrites.has(turn)) knownWrites.set(turn, "0");
-    }
+    if (answer.turn) atEnd = true;
+    expectWrites(answer.turn);
   } finally {
     remember("changed", Date.now());
     await refresh().catch(report);
   }
   // A quick turn has ended before anything follows it.
-  const shown = turn && find(`#turn-${turn}`);
-  if (shown && !isWorking(shown)) readOut(shown);
+  const shown = find(`#turn-${answer.turn}`);
+  if (shown && !isBusy(shown)) readOut(shown);
+}
+
+/** A button whose request has been carried out is no longer shown. */
+function press({ dataset: { to } }) {
+  return change(to, undefined, () => find(`[data-to="${to}"]`)?.offsetParent);
 }
 
 function keepAtEnd(scroller) {
@@ -135,9 +155,13 @@ export function startThread() {
     catchUp();
   });
   handle({
-    stop: () => change(`turns/${lastTurn().dataset.turn}/stop/`),
-    post: ({ dataset }) => change(dataset.to),
-    undo: ({ dataset }) => change(dataset.to, undefined, () => announce(dataset.done)),
+    stop: () => change(`turns/${lastTurn().dataset.turn}/stop/`, undefined, () => true),
+    post: press,
+    async undo(button) {
+      const turn = button.closest(".turn");
+      await press(button);
+      if (!isBusy(turn)) readOutUndo(turn);
+    },
     async earlier(button) {
       const anchor = find(".turn");
       const before = anchor.offsetTop - scroller.scrollTop;

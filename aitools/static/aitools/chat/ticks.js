@@ -1,6 +1,8 @@
-// Changes that the reviewer has unticked. They stay so while the reviewer looks at other pages.
+// Changes that the reviewer has unticked. They stay so over a correction, and on other pages.
 import { find, root } from "./dom.js";
 import { recall, remember, watch } from "./store.js";
+
+const KEPT_TICKS = 5000;
 
 const boxes = () => [...root.querySelectorAll(".review [name=tick]")];
 
@@ -14,7 +16,8 @@ function tally() {
   find("#tick-all").checked = ticked === all;
   find("#tick-all").indeterminate = ticked > 0 && ticked < all;
   const hasOtherCalls = find(".call:not(:has([name=tick]))");
-  find(".foot .primary").disabled = !ticked && !hasOtherCalls;
+  const approve = find(".foot > .primary");
+  if (approve) approve.disabled = !ticked && !hasOtherCalls;
 }
 
 export function restoreTicks() {
@@ -27,7 +30,9 @@ export function startTicks() {
   root.addEventListener("change", ({ target }) => {
     if (target.id === "tick-all") for (const box of boxes()) box.checked = target.checked;
     else if (target.name !== "tick") return;
-    remember("unticked", unticked());
+    const shown = new Set(boxes().map((box) => box.value));
+    const ofOtherCards = (recall("unticked") ?? []).filter((value) => !shown.has(value));
+    remember("unticked", [...ofOtherCards.slice(-KEPT_TICKS), ...unticked()]);
     tally();
   });
   watch("unticked", restoreTicks);

@@ -4,8 +4,12 @@ import { isOpen } from "./dock.js";
 import { find, host } from "./dom.js";
 import { report } from "./notices.js";
 import { frontWindow, labelOf, pathOf } from "./page.js";
+import { recall, remember, watch } from "./store.js";
 
 let path;
+let label = "";
+// Whether the chip shows what is selected on the page now, and so goes when that is cleared.
+let isLive = false;
 
 function setChip(name, text) {
   const chip = find(`#chip-${name}`);
@@ -22,10 +26,20 @@ function selectedText({ document }) {
     : String(document.getSelection());
 }
 
+export function setSelection(text, live = false) {
+  isLive = live;
+  setChip("selection", text);
+  remember("selection", { text, path: pathOf(frontWindow()) });
+}
+
+function readSelection() {
+  const text = selectedText(frontWindow()).trim();
+  if (text || isLive) setSelection(text, Boolean(text));
+}
+
 export function noteSelection() {
   // Moving into the panel clears the page's selection, which is when it is needed.
-  if (document.activeElement === host || !isOpen()) return;
-  setChip("selection", selectedText(frontWindow()).trim());
+  if (document.activeElement !== host && isOpen()) readSelection();
 }
 
 export async function noteLocation() {
@@ -33,11 +47,11 @@ export async function noteLocation() {
   view.document.addEventListener("selectionchange", noteSelection);
   if (path === pathOf(view) || !isOpen()) return;
   const asked = (path = pathOf(view));
-  const label = await labelOf(path).catch((failure) => {
+  const found = await labelOf(path).catch((failure) => {
     path = undefined;
     throw failure;
   });
-  if (asked === path) setChip("page", label);
+  if (asked === path) setChip("page", (label = found));
 }
 
 /** Add what the chips show to a message's form data. */
@@ -46,10 +60,19 @@ export function addWhereabouts(data) {
   data.set("selection", find("#chip-selection").title);
 }
 
-export const forgetSelection = () => setChip("selection", "");
+/** For the next message: no selection, and the page again if it was left out. */
+export function resetWhereabouts() {
+  setSelection("");
+  setChip("page", label);
+}
 
 export function startWhereabouts() {
-  setChip("selection", selectedText(frontWindow()).trim());
+  const stored = recall("selection");
+  const belongsHere = recall("draft") || stored?.path === pathOf(frontWindow());
+  if (stored && belongsHere) setChip("selection", stored.text);
+  readSelection();
+  watch("selection", (selection) => selection?.text || setChip("selection", ""));
+  find("dialog").addEventListener("conversation", () => setChip("page", label));
   const update = () => noteLocation().catch(report);
   // The sideframe loads and closes without a word to the page.
   document.addEventListener("load", ({ target }) => {
@@ -58,5 +81,5 @@ export function startWhereabouts() {
     update();
   }, true);
   for (const type of ["focusin", "pointerenter"]) find("dialog").addEventListener(type, update);
-  handle({ removeChip: (button) => setChip(button.value, "") });
+  handle({ removePage: () => setChip("page", ""), removeSelection: () => setSelection("") });
 }

@@ -39,7 +39,7 @@ def chat(browser, agent, model):
 
     renaming = run.calls.get(tool_name="change_product")
     assert "Light" in browser.get(f"aitools-chat/calls/{renaming.pk}/").text
-    browser.post(f"aitools-chat/turns/{run.pk}/undo/?call={renaming.pk}")
+    browser.undo(renaming)
     assert Product.objects.get().name == "Lamp"
     assert "Restocked." in browser.get("aitools-chat/conversation/", id=run.conversation_id).text
     assert str(run.conversation_id) in browser.get("aitools-chat/conversations/").text

@@ -54,6 +54,13 @@ class Browser:
         self.post(f"aitools-chat/turns/{run.pk}/decide/", verdict="approve", calls=waiting)
         return self._follow(run.pk)
 
+    def undo(self, call):
+        self.post(f"aitools-chat/turns/{call.run_id}/undo/?call={call.pk}")
+        deadline = time.monotonic() + 240
+        while Run.objects.filter(status__in=Run.WORKING).exists():
+            assert time.monotonic() < deadline, "The undo did not end."
+            time.sleep(0.25)
+
     def _follow(self, turn):
         deadline = time.monotonic() + 240
         while True:

@@ -1,0 +1,1 @@
+"""Reads the documents and pictures that people attach, and hands them to tools."""

@@ -1,0 +1,1 @@
+"""Patches and private names of other packages, and what differs between their versions."""

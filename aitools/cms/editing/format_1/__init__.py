@@ -1,0 +1,1 @@
+"""Reads the cards and the undo data that were stored in format 1."""

@@ -1,0 +1,1 @@
+"""Finds the sentences that a message is about, and corrects them."""

@@ -1,0 +1,1 @@
+"""The tools for the images of django-filer. Import them only where it is installed."""

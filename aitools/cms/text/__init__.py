@@ -1,0 +1,1 @@
+"""Finding and replacing in text and HTML. Nothing here knows of pages or versions."""

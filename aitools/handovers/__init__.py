@@ -1,0 +1,1 @@
+"""Hands work to a colleague, who comments, sends it back or approves it under their own rights."""

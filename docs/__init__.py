@@ -1,0 +1,1 @@
+"""The manual, with the scripts that write its tables and take its pictures."""
