@@ -12,6 +12,7 @@ from django.utils.text import Truncator, capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import override
 
+from aitools.cms.content import icons
 from aitools.cms.content.blocks import Block, stored_values
 from aitools.cms.content.documents import Document
 from aitools.cms.content.plugin_fields import ABSENT, fields_of, inlines_of, is_empty, is_link
@@ -41,6 +42,11 @@ def shown(form_field: Any, value: Any, language: str) -> str:
         return ", ".join(names.get(str(each)) or str(each) for each in chosen)
     if isinstance(form_field, forms.DateTimeField | forms.SplitDateTimeField):
         return _local_time(value)
+    if isinstance(form_field, forms.MultiValueField) and isinstance(value, str):
+        parts = zip(form_field.fields, form_field.widget.decompress(value), strict=False)
+        return ", ".join(filter(None, (shown(field, part, language) for field, part in parts)))
+    if icons.is_icon(form_field):
+        return icons.in_words(value)
     return _listed(value)
 
 

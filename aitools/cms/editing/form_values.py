@@ -12,7 +12,7 @@ from django.utils.html import strip_tags
 from django.utils.translation import gettext as _
 
 from aitools import Denied, ToolContext, ToolError
-from aitools.cms.content import lookup
+from aitools.cms.content import icons, lookup
 from aitools.cms.content.kinds import ContentKind
 from aitools.cms.content.plugin_fields import is_a, is_link
 from aitools.cms.content.registry import get_kinds, kind_of
@@ -28,6 +28,7 @@ _TYPES = {
     "LinkFormField": _LINK,
     "AttributesFormField": _ATTRIBUTES,
     "HTMLFormField": "HTML",
+    "IconPickerField": icons.EXAMPLE,
     "JSONField": "any JSON",
     "BooleanField": "boolean",
     "FloatField": "number",
@@ -73,6 +74,8 @@ def as_entered(field: forms.Field, value: Any, context: ToolContext) -> Any:
         return field.prepare_value(_link(value, context))
     if is_a(field, "AttributesFormField"):
         return _texts_by_name(value or {}, _ATTRIBUTES)
+    if icons.is_icon(field):
+        value = icons.as_picked(value)
     if isinstance(field, forms.ChoiceField) and value not in ("", None):
         items = [_choice(field, item, context) for item in _as_list(value)]
         value = items if isinstance(value, list) else items[0]

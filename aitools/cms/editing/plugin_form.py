@@ -25,6 +25,7 @@ from aitools.cms.content.documents import Document
 from aitools.cms.content.plugin_fields import ABSENT, fields_of, text_fields_of
 from aitools.cms.editing import form_values, html_columns
 from aitools.cms.editing.plugin_rights import require_plugin_right
+from aitools.cms.text.markup import adds_markup
 from aitools.forms.filling import fill_form
 
 
@@ -178,11 +179,21 @@ class PluginForm:
             try:
                 field = self.editable[name].field
                 entered[name] = form_values.as_entered(field, value, self.context)
+                self._require_plain(name, entered[name])
             except ValidationError as error:
                 reasons[name] = " ".join(error.messages)
         if reasons:
             raise self._refusal(reasons)
         return entered
+
+    def _require_plain(self, name: str, value: Any) -> None:
+        """djangocms-frontend prints a field that can be edited on the page without escaping it."""
+        field = self.stored_fields.get(name)
+        is_unescaped = name in getattr(self.admin, "frontend_editable_fields", ())
+        if field and field.role != "html" and is_unescaped:
+            old = field.read(self.instance) if self.instance else ""
+            if adds_markup(str(old), str(value)):
+                raise ValidationError(_("Give plain text. The page would take “<” for HTML here."))
 
     def _refusal(self, reasons: dict[str, str]) -> ToolError:
         parts = [f"{name}: {text[:200]}".removeprefix(": ") for name, text in reasons.items()]

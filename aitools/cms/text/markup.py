@@ -33,6 +33,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\xad\u200b\u2060\ufeff"))
 _LOOKALIKES = str.maketrans("‘’‚“”„«»‐‑‒–—−", '\'\'\'"""""------') | _INVISIBLE
 _INLINE_TAG = re.compile(rf"</?(?:{INLINE})[\s/>]", re.IGNORECASE)
 _LINK_TAG = re.compile(r"</?a[\s>]", re.IGNORECASE)
+_ANY_MARKUP = re.compile(rf"{MARKUP}|<[a-zA-Z/!?].*", re.DOTALL)
 _MAX_SEARCH_WORDS = 6
 
 
@@ -102,6 +103,11 @@ def has_same_markup(one: str, other: str) -> bool:
     """Whether two pieces of HTML differ in nothing but the words between their tags."""
     is_all_in_tags = "<" not in re.sub(MARKUP, "", other)
     return is_all_in_tags and re.findall(MARKUP, one) == re.findall(MARKUP, other)
+
+
+def adds_markup(old: str, new: str) -> bool:
+    """Whether a browser would find a tag or comment, even an open one, that `old` lacks."""
+    return not set(_ANY_MARKUP.findall(new)) <= set(_ANY_MARKUP.findall(old))
 
 
 def unescape(text: str) -> str:

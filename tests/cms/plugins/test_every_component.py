@@ -28,7 +28,8 @@ TYPES = sorted(
     and each.__name__ != "NavContainerPlugin"
 )
 LINK = {"link_0": "external_link", "link_1": "https://example.com/"}
-ICON = '{"library": "bootstrap-icons", "iconClass": "bi bi-star", "iconHtml": "<i></i>"}'
+ICON = {"library": "bootstrap-icons", "iconClass": "bi bi-star"}
+PICKED = ICON | {"iconHtml": '<i class="bi bi-star"></i>'}
 
 
 @pytest.fixture
@@ -80,7 +81,7 @@ def test_it_is_stored_as_by_hand_and_renders(plugin_type, build, call, client, p
             if name == "link" or plugin_type == "LinkPlugin":
                 by_hand, fields = by_hand | LINK, fields | {"link": LINK["link_1"]}
             elif name == "icon":
-                by_hand["icon"], fields["icon"] = ICON, json.loads(ICON)
+                by_hand["icon"], fields["icon"] = json.dumps(PICKED), ICON
             elif name == "__all__":
                 by_hand["picture"] = fields["picture"] = picture.pk
             else:
@@ -137,3 +138,12 @@ def test_cards_have_the_forms_labels_and_the_names_of_choices(build, call, pictu
     assert "oak.png" in added.get_changes()[0].after and "{" not in added.get_changes()[0].after
     assert [take_back(each, build.author) for each in (added, made)] == [None, None]
     assert Document.load(page, "en").fingerprint == before
+
+
+def test_cards_name_an_icon_and_the_side_and_size_of_a_margin(build, call):
+    landing(build)
+    fields = {"icon_left": ICON, "margin_y": "mb-3"}
+    made = call(
+        "change_plugin", resource="Kitchens", block="content:4", fields=fields, user=build.author
+    )
+    assert {c.after for c in made.get_changes()} == {"bi bi-star (bootstrap-icons)", "Bottom, * 1"}
