@@ -13,8 +13,14 @@ _INSIDE_NUMBER = re.compile(
     # As in “.5” and “1/2”.
     r"|(?<=(?<!\S)\.)(?=\d)|(?<=\b\d/)(?=\d\b)|(?<=\b\d)(?=/\d\b)"
 )
-# “12 500”, but no part of a phone number.
-_THOUSANDS = re.compile(r"(?<![\w+)/.,-])(?<![\d)] )[1-9]\d{0,2}(?: \d{3})++(?! ?\d)")
+# “can't” and “O'Neill” are one word each, unlike “oak's” and “l'atelier”.
+_AT_APOSTROPHE = re.compile(r"(?<=\wn)'t\b|(?<=\wn')t\b|(?<=\bO)'[A-Z]|(?<=\bO')[A-Z]")
+_IN_GROUPS = re.compile(
+    # “12 500”, but no part of a phone number.
+    r"(?<![\w+)/.,-])(?<![\d)] )[1-9]\d{0,2}(?: \d{3})++(?! ?\d)"
+    # “2026-05-12” and “12/05/2026”.
+    r"|(?<![\w/-])(?:\d{4}-[01]\d-[0-3]\d|[0-3]?\d/[0-3]?\d/(?:\d\d){1,2})(?![\d/-])"
+)
 _LONGEST_NUMBER = 30
 _ADDRESS = re.compile(
     r"[(\"']?(?:/[\w.]|www\.|[a-z]++://|mailto:|[\w.+-]++@\w"
@@ -33,7 +39,7 @@ def is_address(text: str) -> bool:
 
 def splits_word(text: str, start: int, end: int) -> bool:
     """A line break in the text ends a number, which a space need not."""
-    return any(_is_inside_word(text, at) or _is_inside_thousands(text, at) for at in (start, end))
+    return any(_is_inside_word(text, at) or _is_inside_groups(text, at) for at in (start, end))
 
 
 def splits_address(text: str, start: int, end: int) -> bool:
@@ -70,11 +76,11 @@ def _is_inside_word(text: str, index: int) -> bool:
     if not 0 < index < len(text):
         return False
     is_in_word = _is_letter(text[index - 1]) and _is_letter(text[index])
-    return is_in_word or bool(_INSIDE_NUMBER.match(text, index))
+    return is_in_word or any(each.match(text, index) for each in (_INSIDE_NUMBER, _AT_APOSTROPHE))
 
 
-def _is_inside_thousands(text: str, index: int) -> bool:
-    numbers = _THOUSANDS.finditer(text, max(index - _LONGEST_NUMBER, 0), index + _LONGEST_NUMBER)
+def _is_inside_groups(text: str, index: int) -> bool:
+    numbers = _IN_GROUPS.finditer(text, max(index - _LONGEST_NUMBER, 0), index + _LONGEST_NUMBER)
     return any(each.start() < index < each.end() for each in numbers)
 
 
