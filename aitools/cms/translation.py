@@ -24,7 +24,7 @@ from aitools.cms.editing.places import MAX_LISTED, find_block
 from aitools.cms.editing.plugin_rights import require_plugin_right
 from aitools.cms.limits import filled, naming_item
 from aitools.cms.preview.tools import ShownOnPage
-from aitools.cms.text.markup import readable
+from aitools.cms.text.markup import readable, words_in_attributes
 from aitools.cms.text.model_output import as_html
 from aitools.cms.tool_base import FIELDS, NAME, STRING, DocumentTool, allows_any, list_of, schema
 from aitools.cms.translation_links import TranslatedLinks
@@ -232,10 +232,20 @@ def _checked(change: Change) -> Change:
     if lost := _Links(change.before).targets - _Links(change.after).targets:
         keep = [target[:300] for target in lost][:MAX_LISTED]
         raise ToolError(_("Keep the text's links and images as they are."), keep=keep)
-    if len(_PIECE.findall(change.after)) >= len(_PIECE.findall(change.before)):
-        return change
-    message = _("The original has more paragraphs, headings or cells. Something may be missing.")
-    return replace(change, note=f"{change.note} {message}".strip())
+    notes = [change.note, kept_attributes_note(change.before, change.after)]
+    if len(_PIECE.findall(change.after)) < len(_PIECE.findall(change.before)):
+        notes.append(
+            _("The original has more paragraphs, headings or cells. Something may be missing.")
+        )
+    return replace(change, note=" ".join(filter(None, notes)))
+
+
+def kept_attributes_note(original: str, translated: str) -> str:
+    """Names the tooltips and alt texts that both have, which no diff of the words shows."""
+    now = set(words_in_attributes(translated))
+    kept = [f"“{each[:60]}”" for each in words_in_attributes(original) if each in now]
+    message = _("These tooltips and alt texts are not translated: %s.")
+    return message % ", ".join(kept[:MAX_LISTED]) if kept else ""
 
 
 class _Links(HTMLParser):

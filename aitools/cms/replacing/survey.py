@@ -20,7 +20,7 @@ from aitools.cms.content.searching import stored_where
 from aitools.cms.content.text_filters import EVERYTHING, contains, has_split_word
 from aitools.cms.editing import drafts, miss_hints, writing
 from aitools.cms.editing.occurrences import Occurrence, as_edits, find_occurrences
-from aitools.cms.replacing import embedded, phone_links
+from aitools.cms.replacing import attributes, embedded, phone_links
 from aitools.cms.text.markup import search_words
 from aitools.cms.text.matching import Terms
 
@@ -92,6 +92,7 @@ class Survey:
                 found.append(each)
         reasons += phone_links.left_behind(document, found, self.terms)
         reasons += embedded.left_behind(document, self.terms)
+        reasons += attributes.left_behind(document, self.terms)
         return found
 
     def _offer(self, document: Document, found: list[Occurrence]) -> None:

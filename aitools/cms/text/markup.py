@@ -34,6 +34,9 @@ _LOOKALIKES = str.maketrans("‘’‚“”„«»‐‑‒–—−", '\'\'\'"
 _INLINE_TAG = re.compile(rf"</?(?:{INLINE})[\s/>]", re.IGNORECASE)
 _LINK_TAG = re.compile(r"</?a[\s>]", re.IGNORECASE)
 _ANY_MARKUP = re.compile(rf"{MARKUP}|<[a-zA-Z/!?].*", re.DOTALL)
+_WORDS_ATTRIBUTE = re.compile(
+    r"""\s(?:alt|title|aria-label)=(?:"([^"]*)"|'([^']*)')""", re.IGNORECASE
+)
 _MAX_SEARCH_WORDS = 6
 
 
@@ -117,6 +120,13 @@ def unescape(text: str) -> str:
 
 def readable(source: str) -> str:
     return Folded(source, "text").text.replace(EMBEDDED, "").strip()
+
+
+def words_in_attributes(source: str) -> list[str]:
+    """The tooltips and alt texts. Those of an embedded plugin's tag are only for the editor."""
+    tags = (tag for tag in re.findall(MARKUP, source) if re.match(r"<(?!cms-plugin)\w", tag))
+    values = (unescape("".join(each)) for tag in tags for each in _WORDS_ATTRIBUTE.findall(tag))
+    return [each for each in dict.fromkeys(values) if each.strip()]
 
 
 def as_typed(text: str) -> str:

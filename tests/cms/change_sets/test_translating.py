@@ -204,6 +204,12 @@ def test_the_reviewer_is_told_of_a_correction_whose_original_has_changed(start, 
     assert "Someone had corrected this text" in text.flags[0]
 
 
+def test_the_reviewer_is_told_of_an_alt_text_inside_a_text(start, oak, build):
+    build.edit(oak, '<p>Thirty. <img alt="A saw" src="/saw.png"></p>', index=1)
+    (text,) = review.texts_of(start(resources=["Oak"]).items.get())
+    assert text.flags == ["These tooltips and alt texts are not translated: “A saw”."]
+
+
 @pytest.mark.parametrize("way", ["ask again", "overwrite"])
 @pytest.mark.parametrize("is_copied", [False, True])
 def test_a_translation_by_hand_is_replaced_only_if_asked(

@@ -95,6 +95,32 @@ def test_a_phrase_that_runs_through_an_embedded_link_is_told_of(build, call):
     assert "skipped" not in call("replace_text", find="our partner", replace="Acme").result
 
 
+TOOLTIPS = (
+    '<p><a href="/oak/" aria-label="Oak &amp; ash">Tables</a> <img alt="A saw" src="/s.png"></p>'
+)
+
+
+def test_a_tooltip_or_alt_text_inside_a_text_is_told_of_and_stays(build, call):
+    page, other = build.page("Page", TOOLTIPS), build.page("Other", "<p>Oak, a saw. LINK</p>")
+    build.embed_link(texts(other, "published")[0], "Oak")
+    before = bodies(page, "published")
+    [skipped] = call("replace_text", find="Oak", replace="Elm").result["skipped"]
+    assert skipped["in"] == "Page (English)" and "“Oak & ash”" in skipped["why"]
+    build.publish(other)
+    result = call("replace_text", find="a saw", replace="an axe", ignore_case=True).result
+    assert ["“A saw”" in each["why"] for each in result["skipped"]] == [True]
+    assert bodies(page, "published") == before and "draft" not in states(page)
+
+
+def test_a_translation_names_the_tooltips_and_alt_texts_that_it_kept(build, call):
+    build.page("Page", TOOLTIPS)
+    html = TOOLTIPS.replace("Tables", "Tische").replace("A saw", "Eine Säge")
+    given = {"language": "de", "title": "Seite", "texts": [{"block": "content:1", "html": html}]}
+    made = call("translate_resource", **PAGE, **given)
+    assert "“Oak & ash”" in made.result["warning"] and "saw" not in made.result["warning"]
+    assert "“Oak & ash”" in made.get_changes()[1].note
+
+
 def test_a_buttons_tooltip_is_one_of_its_texts(build, call):
     page, link = build.page("Page", publish=False), {"external_link": "https://example.com/"}
     components.component(slot(page), "TextLink", name="Go", link=link, attributes={"title": "Oak"})

@@ -16,7 +16,7 @@ from aitools.cms.content.differences import change_of
 from aitools.cms.content.documents import Document
 from aitools.cms.editing import creation, drafts, publication
 from aitools.cms.editing.edits import set_texts
-from aitools.cms.translation import Translation
+from aitools.cms.translation import Translation, kept_attributes_note
 from aitools.cms.translation_links import TranslatedLinks
 from aitools.cms.translation_memory import memory
 from aitools.cms.translation_memory.memory import Keyed
@@ -42,6 +42,14 @@ class Translate(DocumentWork):
         return f"{self.original.fingerprint} {existing.fingerprint if existing else ''}"
 
     def wanted(self) -> list[Wanted]:
+        found = self._to_translate()
+        for each in (each for each in found if each.format == "html"):
+            # The model is sent no attribute, so they all stay as in the source.
+            note = kept_attributes_note(each.source, each.source)
+            each.warning = f"{each.warning} {note}".strip()
+        return found
+
+    def _to_translate(self) -> list[Wanted]:
         source, update = self.original, self.update
         if update is None:
             self._untranslated_content()
