@@ -68,6 +68,7 @@ class Remember(MemoryTool):
         "properties": {"text": {"type": "string", "maxLength": MAX_NOTE_LENGTH}},
         "required": ["text"],
     }
+    keeps_notes = True
     activity_label = _("Making a note…")
     done_label = _("Made a note")
 

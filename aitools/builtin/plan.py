@@ -32,6 +32,7 @@ class UpdatePlan(Tool):
     }
     read_only = True
     needs_model = True
+    shows_plan = True
     activity_label = _("Planning…")
     done_label = _("Updated the plan")
 

@@ -11,7 +11,6 @@ from aitools.chat.markdown import render_markdown
 from aitools.models import Call, Message
 from aitools.tools.registry import get_registry
 
-PLAN_TOOL = "update_plan"
 SUBJECT_LENGTH = 100
 
 _ICONS: dict[str, str] = {
@@ -125,4 +124,5 @@ def steps_of(messages: list[Message], calls: list[Call]) -> list[Said | ToolLine
 
 
 def is_plan(call: Call) -> bool:
-    return call.tool_class == PLAN_TOOL and call.status == Call.Status.SUCCEEDED
+    tool_class = get_registry().classes.get(call.tool_class)
+    return bool(tool_class and tool_class.shows_plan) and call.status == Call.Status.SUCCEEDED

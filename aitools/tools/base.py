@@ -132,6 +132,10 @@ class Tool:
 
     It needs no attaching, and is sent only while some tool is deferred.
     """
+    shows_plan: bool = False
+    """Set it if the panel should draw the argument `steps` as a checklist, in place of the call."""
+    keeps_notes: bool = False
+    """Set it if the tool stores the user's notes. While it is enabled, the panel links to them."""
     runs_at_provider: str = ""
     """The kind of the provider's own tool that it stands for, such as "web_search".
 

@@ -12,6 +12,7 @@ from aitools.chat.views.history import containing, title_in
 from aitools.conf import get_settings
 from aitools.exceptions import Refused
 from aitools.models import SavedPrompt, ToolRecord
+from aitools.tools.registry import get_registry
 
 MAX_SAVED = 200
 
@@ -32,7 +33,8 @@ def search(request: Any) -> Answer:
 
 def _notes_url(request: Any) -> str:
     """The page of what the assistant remembers, if staff have switched its memory on."""
-    if not ToolRecord.objects.filter(tool_class="remember", enabled=True).exists():
+    names = [name for name, tool in get_registry().classes.items() if tool.keeps_notes]
+    if not ToolRecord.objects.filter(tool_class__in=names, enabled=True).exists():
         return ""
     try:
         return reverse("admin:aitools_note_changelist", current_app=request.current_app)
