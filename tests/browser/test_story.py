@@ -179,6 +179,7 @@ def test_it_outlasts_the_cms_redrawing_the_page(widget, page, model):
 def test_one_instance_beside_the_sideframe_and_none_for_visitors(widget, page, context):
     page.goto("/en/about-us/")
     page.locator(".cms-toolbar .aitools-toggle").click()
+    expect(widget.box).to_be_focused()
     widget.box.press_sequentially("a space ?")
     expect(widget.box).to_have_value("a space ?")
     expect(page.locator(".cms-structure")).to_be_hidden()
