@@ -80,11 +80,12 @@ def test_a_message_and_an_approval_go_out_when_the_connection_is_back(widget, co
     assert signs()[0] == "Open at 8 on Monday"
 
 
-def test_a_lost_response_repeats_nothing(widget, page, model):
-    def lose(route):
-        route.fetch()
-        route.abort()
+def lose(route):
+    route.fetch()
+    route.abort()
 
+
+def test_a_lost_response_repeats_nothing(widget, page, model):
     model.script(calls(paint("9", "99")), say("Done."))
     page.route("**/send/", lose, times=1)
     page.route("**/decide/", lose, times=1)
@@ -93,6 +94,25 @@ def test_a_lost_response_repeats_nothing(widget, page, model):
     widget.shows("Done.")
     expect(widget.panel.locator(".notice:visible")).to_have_count(0)
     assert (Conversation.objects.count(), Run.objects.count()) == (1, 1)
+
+
+def test_a_lost_approval_is_not_repeated_when_another_redraw_overtakes(widget, page, model):
+    model.script(calls(paint("9", "99")), say("Done."))
+    widget.open().ask("Later", "waiting")
+    held, posts, redraws = [], [], "**/conversation/?*"
+    page.on("request", lambda request: request.method == "POST" and posts.append(request))
+    page.route("**/decide/", lose, times=1)
+    page.route(redraws, lambda route: held.append(route) if len(held) < 2 else route.continue_())
+    with page.expect_request(redraws):
+        widget.button("Approve").click()
+    with page.expect_request(redraws):
+        page.evaluate("dispatchEvent(new Event('focus'))")
+    for index in (0, 1):
+        # Time for the panel to act on the first answer alone.
+        page.wait_for_timeout(500)
+        held[index].continue_()
+    widget.shows("Done.")
+    assert len(posts) == 1
 
 
 def test_the_file_and_the_selection_outlast_a_reload_and_come_back_to_edit(widget, page, model):

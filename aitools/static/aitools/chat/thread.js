@@ -15,6 +15,7 @@ export const current = { id: recall("conversation") ?? "", stamp: "", first: "" 
 const lastTurn = () => find(".turn:last-of-type");
 const busyTurns = () => [...root.querySelectorAll(".turn")].filter(isBusy);
 let latestRequest = 0;
+let latestDrawing;
 let atEnd = true;
 
 function select(id) {
@@ -36,11 +37,16 @@ export async function openConversation(id) {
   find("dialog").dispatchEvent(new Event("conversation"));
 }
 
-export async function refresh() {
-  const request = ++latestRequest;
+/** Callers go on to read the panel, so one that is overtaken waits for the later one's drawing. */
+export function refresh() {
+  latestDrawing = fetchAndDraw(++latestRequest);
+  return latestDrawing;
+}
+
+async function fetchAndDraw(request) {
   const query = { id: current.id, first: current.first, agent: find("#agent").value };
   const { html, title, agent, ...state } = await get("conversation/", query);
-  if (request !== latestRequest) return;
+  if (request !== latestRequest) return latestDrawing;
   if (!current.first && agent !== null) pickAgent(agent);
   Object.assign(current, state);
   find("#title").textContent = title;
